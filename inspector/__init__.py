@@ -1,0 +1,1 @@
+"""Inline inspection of wooden furniture panels."""

@@ -1,0 +1,45 @@
+"""The `inspector` command."""
+
+import sys
+
+import typer
+
+from inspector.cli import (
+    benchmark,
+    calibration,
+    commissioning,
+    detect,
+    inspect,
+    line,
+    records,
+    templates,
+    training,
+)
+from inspector.errors import UnusableError
+
+app = typer.Typer(
+    help="Inline inspection of wooden furniture panels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _group in (
+    line,
+    inspect,
+    detect,
+    templates,
+    calibration,
+    commissioning,
+    records,
+    training,
+    benchmark,
+):
+    app.add_typer(_group.app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="inspector")
+    except UnusableError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

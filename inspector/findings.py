@@ -1,0 +1,64 @@
+"""What vision sees in a scan, in pixels. Pixel centres lie at integers; y runs along the belt."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+Floats = NDArray[np.float64]
+
+
+class Scale(NamedTuple):
+    """Millimetres per pixel, across the belt (x) and along it (y)."""
+
+    x: float
+    y: float
+
+
+class DefectKind(StrEnum):
+    LIVE_KNOT = "live_knot"
+    DEAD_KNOT = "dead_knot"
+    KNOT_WITH_CRACK = "knot_with_crack"
+    CRACK = "crack"
+    RESIN = "resin"
+    MARROW = "marrow"
+    QUARTZITY = "quartzity"
+    KNOT_MISSING = "knot_missing"
+    MILDEW = "mildew"
+    DECAY = "decay"
+    PINHOLE = "pinhole"
+
+
+@dataclass(frozen=True, slots=True)
+class Rim:
+    """The rim of a drilled hole: an ellipse along the image axes, as pixels are not square."""
+
+    x_px: float
+    y_px: float
+    width_px: float
+    height_px: float
+    score: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Defect:
+    kind: DefectKind
+    score: float
+    box_px: tuple[float, float, float, float]
+    """x0, y0, x1, y1, half-open: pixel column i spans i to i + 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """The four sides of the panel's face."""
+
+    sides_px: tuple[Floats, Floats, Floats, Floats]
+    """Edge points (n x 2) of the image's top, right, bottom and left side, cut-outs left out.
+
+    They stay points because a lens bends a straight edge: lines are fitted in millimetres.
+    """
+    corners_px: Floats
+    """Top left, top right, bottom right and bottom left (4 x 2)."""

@@ -1,0 +1,96 @@
+"""The result of inspecting one panel: printed by `inspect`, stored, and served as JSON."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from inspector.findings import DefectKind
+from inspector.reasons import Reason
+
+Point = tuple[float, float]
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    NOT_INSPECTED = "not_inspected"
+
+
+class HoleStatus(StrEnum):
+    OK = "ok"
+    MISSING = "missing"
+    UNEXPECTED = "unexpected"
+    MISPLACED = "misplaced"
+    WRONG_DIAMETER = "wrong_diameter"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Circle(_Record):
+    """From the panel's edges, in the template's frame."""
+
+    x_mm: float
+    y_mm: float
+    diameter_mm: float
+
+
+class Ellipse(_Record):
+    x_px: float
+    y_px: float
+    width_px: float
+    height_px: float
+
+
+class HoleResult(_Record):
+    status: HoleStatus
+    number: int | None = None
+    """The hole's place in the template, from 1."""
+    expected: Circle | None = None
+    measured: Circle | None = None
+    residual_mm: Point | None = None
+    """The hole against the fitted pattern, which `position_limit_mm` holds."""
+    position_limit_mm: float | None = None
+    diameter_limit_mm: float | None = None
+    expected_px: Ellipse | None = None
+    measured_px: Ellipse | None = None
+
+
+class DefectResult(_Record):
+    kind: DefectKind
+    score: float
+    box_px: tuple[float, float, float, float]
+    size_mm: float
+    allowed: bool
+
+
+class PanelResult(_Record):
+    length_mm: float
+    width_mm: float
+    corners_px: tuple[Point, Point, Point, Point]
+    """In the template's order: the origin, along the length, the far corner, along the width."""
+    offset_mm: Point | None = None
+    """The fitted pattern against the edges, at its worst hole, which `offset_limit_mm` holds."""
+    offset_limit_mm: float | None = None
+
+
+class Result(_Record):
+    verdict: Verdict
+    part: str | None = None
+    reasons: tuple[Reason, ...] = ()
+    checked: tuple[str, ...] = ()
+    not_checked: tuple[str, ...] = ()
+    holes: tuple[HoleResult, ...] = ()
+    defects: tuple[DefectResult, ...] = ()
+    panel: PanelResult | None = None
+    scan_size_px: tuple[int, int] | None = None
+    """Width and height."""
+    mm_per_px: Point | None = None
+    versions: dict[str, str] = {}
+    """Of the `template`, the `calibration` and each model."""
+    timings_ms: dict[str, float] = {}
+
+    @classmethod
+    def not_inspected(cls, reason: Reason, part: str | None = None) -> "Result":
+        return cls(verdict=Verdict.NOT_INSPECTED, part=part, reasons=(reason,))

@@ -1,0 +1,1 @@
+"""What a panel should be: the template, its importers and the library."""

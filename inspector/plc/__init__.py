@@ -1,0 +1,1 @@
+"""The register map, the handshake and the Modbus link."""

@@ -1,0 +1,1 @@
+"""Results in SQLite, the image archive, retention and drift statistics."""

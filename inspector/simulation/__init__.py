@@ -1,0 +1,1 @@
+"""Rendered panels, a simulated racer and a simulated PLC."""

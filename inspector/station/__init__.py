@@ -1,0 +1,1 @@
+"""Configuration, the running pipeline and its health: the one place that wires the rest."""

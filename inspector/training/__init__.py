@@ -1,0 +1,1 @@
+"""PyTorch networks, their training, export and evaluation. Needs the `train` extra."""

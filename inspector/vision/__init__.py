@@ -1,0 +1,1 @@
+"""Pixels in, findings out: ONNX sessions, strips, holes, defects and the outline."""
