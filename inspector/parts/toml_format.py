@@ -1,0 +1,96 @@
+"""The template's own file format."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from inspector.errors import UnusableError
+from inspector.parts.part_file import PartFile, RefusedFileError
+from inspector.parts.template import Template
+from inspector.settings import read_toml, validate
+
+FORMAT = 1
+_HEAD_BYTES = 65_536
+
+
+def read(path: Path) -> PartFile:
+    try:
+        return PartFile("TOML", (_parse(path),))
+    except UnusableError as error:
+        raise _with_remains(error, path) from error
+
+
+def _parse(path: Path) -> Template:
+    data = read_toml(path)
+    if (found := data.pop("format", FORMAT)) != FORMAT:
+        raise UnusableError(
+            f"{path}: format: this release reads format {FORMAT}, not {found!r}; update inspector"
+        )
+    if "version" in data:
+        raise UnusableError(f"{path}: version: unknown key; the station works out the version")
+    template = validate(Template, data, path)
+    _check_holes(template, path)
+    return template
+
+
+def _check_holes(template: Template, path: Path) -> None:
+    first_at: dict[object, int] = {}
+    for number, hole in enumerate(template.holes, 1):
+        if not template.contains(hole):
+            problem = (
+                f"x_mm = {hole.x_mm:g}, y_mm = {hole.y_mm:g} is not inside the panel of "
+                f"{template.length_mm:g} x {template.width_mm:g} mm; x runs along length_mm"
+            )
+        elif hole.diameter_mm > template.length_mm or hole.diameter_mm > template.width_mm:
+            problem = f"diameter_mm = {hole.diameter_mm:g} is wider than the panel"
+        else:
+            first = first_at.setdefault((hole.x_mm, hole.y_mm, hole.diameter_mm, hole.face), number)
+            if first == number:
+                continue
+            problem = f"the same hole as holes[{first}]; correct or remove one"
+        raise UnusableError(f"{path}: holes[{number}]: {problem}")
+
+
+def _with_remains(error: UnusableError, path: Path) -> RefusedFileError:
+    """The name and size stand at the top, so they usually outlive a cut or a typing error."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            head = file.read(_HEAD_BYTES)
+    except OSError:
+        head = ""
+    name, length, width = (
+        re.search(rf"^[ \t]*{pattern}", head, re.MULTILINE)
+        for pattern in (
+            r"""name *= *["'](.{1,255}?)["']""",
+            r"length_mm *= *(\d{1,5}\.?\d*)\s",
+            r"width_mm *= *(\d{1,5}\.?\d*)\s",
+        )
+    )
+    size_mm = (float(length[1]), float(width[1])) if length and width else None
+    return RefusedFileError(str(error), name[1] if name else None, size_mm)
+
+
+def dumps(template: Template) -> str:
+    """One hole a line, and the holes last, so that a file cut anywhere does not load."""
+    data = template.model_dump(mode="json", exclude_defaults=True, exclude={"version"})
+    # A tolerance that was given is kept even at its default value: it overrides the rules.
+    data["tolerances"] = template.tolerances.model_dump(exclude_unset=True)
+    areas, holes = data.pop("areas", []), data.pop("holes")
+    lines = [f"{key} = {_inline(value)}" for key, value in data.items() if value]
+    if areas:
+        lines += _array("areas", areas)
+    return "\n".join([f"format = {FORMAT}", *lines, *_array("holes", holes), ""])
+
+
+def _array(key: str, items: list[Any]) -> list[str]:
+    return [f"{key} = [", *(f"  {_inline(item)}," for item in items), "]"]
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_inline(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"_": value}).removeprefix("_ = ").removesuffix("\n")
