@@ -1,0 +1,170 @@
+"""What the records answer with. Every time is aware and in UTC."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from inspector.judgement.result import Result, Verdict
+from inspector.reasons import Cause
+
+
+class Mark(StrEnum):
+    RIGHT = "right"
+    FALSE_REJECT = "false_reject"
+    ESCAPE = "escape"
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Every condition that is given must hold. A time without a zone is the computer's."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    """Exclusive."""
+    part: str | None = None
+    verdict: Verdict | None = None
+    cause: Cause | None = None
+    mark: Mark | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PanelSummary:
+    id: int
+    at: datetime
+    verdict: Verdict
+    part: str | None
+    causes: tuple[Cause, ...]
+    message: str | None
+    """The first reason, in plain words."""
+    panel_id: int | None
+    """The PLC's number for the panel."""
+    code: str | None
+    """The part code or barcode that came with it."""
+    observing: bool
+    mark: Mark | None
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    panels: list[PanelSummary]
+    """Newest first."""
+    next_before: int | None
+    """Gives the next page as `before`; None on the last one."""
+
+
+class ImageKind(StrEnum):
+    PREVIEW = "preview"
+    CROP = "crop"
+    SCAN = "scan"
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    name: str
+    kind: ImageKind
+    box_px: tuple[int, int, int, int]
+    """The part of the scan that it shows. Only a preview is scaled down."""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    mark: Mark
+    by: str
+    note: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    summary: PanelSummary
+    result: Result
+    images: list[Image]
+    review: Review | None
+
+
+@dataclass(frozen=True, slots=True)
+class CauseCount:
+    cause: Cause
+    panels: int
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    total: int
+    passed: int
+    failed: int
+    not_inspected: int
+    yield_percent: float | None
+    """Passes among all panels, uninspected ones included; None without panels."""
+    causes: list[CauseCount]
+    """Commonest first. A panel counts once under each of its causes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    since: datetime
+    until: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    id: int
+    at: datetime
+    by: str
+    action: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    results_bytes: int
+    images_bytes: int
+    free_bytes: int
+
+
+class Quantity(StrEnum):
+    POSITION = "position"
+    DIAMETER = "diameter"
+    PATTERN = "pattern"
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    """One thing whose deviation from the drawing is followed from panel to panel."""
+
+    quantity: Quantity
+    part: str | None
+    """None for a drill, which is followed across parts."""
+    hole: int | None
+    """The hole's number in its template."""
+    diameter_mm: float | None
+    limit_mm: float
+
+
+@dataclass(frozen=True, slots=True)
+class Capability:
+    feature: Feature
+    panels: int
+    mean_mm: tuple[float, ...]
+    """x and y for a position or a pattern, one value for a diameter."""
+    sigma_mm: tuple[float, ...]
+    """Short-term spread, from moving ranges. The control limits are the mean ± 3 sigma."""
+    cpk: float | None
+    """None until there are enough panels, or if they do not vary."""
+    warning: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ControlChart:
+    capability: Capability
+    ids: list[int]
+    """Of the panels, oldest first."""
+    deviations_mm: list[list[float]]
+    """One series for each entry of `mean_mm`."""
+
+
+@dataclass(frozen=True, slots=True)
+class DriftWarning:
+    feature: Feature
+    message: str
+    since: datetime

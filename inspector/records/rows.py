@@ -1,0 +1,58 @@
+"""A result as it lies in the tables."""
+
+import json
+import sqlite3
+import zlib
+from datetime import datetime
+from typing import NamedTuple
+
+from inspector.judgement.result import Result
+from inspector.records.database import storable, to_ms
+
+
+class Row(NamedTuple):
+    """A result made ready before the write lock is taken."""
+
+    verdict: str
+    part: str | None
+    causes: str
+    message: str | None
+    zipped_json: bytes
+
+    @classmethod
+    def of(cls, result: Result) -> "Row":
+        causes = list(dict.fromkeys(reason.code for reason in result.reasons))
+        return cls(
+            result.verdict,
+            storable(result.part),
+            json.dumps(causes),
+            storable(result.reasons[0].message) if result.reasons else None,
+            zlib.compress(_to_json(result), 1),
+        )
+
+    def insert(
+        self,
+        db: sqlite3.Connection,
+        at: datetime,
+        panel_id: int | None = None,
+        code: str | None = None,
+        observing: bool = False,
+    ) -> int:
+        record_id = db.execute(
+            "INSERT INTO panels (at_ms, verdict, part, causes, message, panel_id, code, observing)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (to_ms(at), *self[:4], panel_id, storable(code), observing),
+        ).lastrowid
+        assert record_id is not None
+        db.execute("INSERT INTO results VALUES (?, ?)", (record_id, self.zipped_json))
+        return record_id
+
+
+def _to_json(result: Result) -> bytes:
+    # Unlike pydantic's writer, this one keeps a NaN, so that every stored result reads back.
+    text = json.dumps(result.model_dump(), separators=(",", ":"), ensure_ascii=False)
+    return text.encode(errors="replace")
+
+
+def unzip_result(zipped_json: bytes) -> Result:
+    return Result.model_validate_json(zlib.decompress(zipped_json))

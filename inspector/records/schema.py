@@ -1,0 +1,124 @@
+"""The tables, as the steps that build them. A released step never changes: add another."""
+
+APPLICATION_ID = int.from_bytes(b"insp")
+HOUR_MS = 3_600_000
+
+_RESULTS = f"""
+CREATE TABLE panels (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at_ms INTEGER NOT NULL,
+    verdict TEXT NOT NULL,
+    part TEXT,
+    causes TEXT NOT NULL,  -- a JSON list
+    message TEXT,
+    panel_id INTEGER,
+    code TEXT,
+    observing INTEGER NOT NULL
+);
+CREATE INDEX panels_by_verdict ON panels (verdict);
+CREATE INDEX panels_by_part ON panels (part, verdict);
+
+-- Apart from the panels, so that lists never page through measurements.
+CREATE TABLE results (
+    id INTEGER PRIMARY KEY REFERENCES panels ON DELETE CASCADE,
+    zipped_json BLOB NOT NULL
+);
+
+CREATE TRIGGER panels_are_final BEFORE UPDATE ON panels
+BEGIN SELECT RAISE(ABORT, 'a stored verdict never changes'); END;
+CREATE TRIGGER results_are_final BEFORE UPDATE ON results
+BEGIN SELECT RAISE(ABORT, 'a stored result never changes'); END;
+
+-- The next three tables only speed up queries, and triggers keep them.
+CREATE TABLE causes (
+    cause TEXT, verdict TEXT, id INTEGER, part TEXT,
+    PRIMARY KEY (cause, verdict, id)
+) WITHOUT ROWID;
+CREATE INDEX causes_by_part ON causes (part, cause, verdict, id);
+
+-- Turns a span of time into a span of ids, also where the clock was set back.
+CREATE TABLE hours (hour INTEGER PRIMARY KEY, first_id INTEGER NOT NULL, last_id INTEGER NOT NULL);
+
+-- A label is a verdict or a cause. The part '' stands for all panels.
+CREATE TABLE tallies (
+    part TEXT, label TEXT, hour INTEGER, panels INTEGER NOT NULL,
+    PRIMARY KEY (part, label, hour)
+) WITHOUT ROWID;
+CREATE INDEX spent_tallies ON tallies (panels) WHERE panels = 0;
+
+CREATE TRIGGER panel_added AFTER INSERT ON panels BEGIN
+    INSERT INTO causes SELECT value, new.verdict, new.id, new.part FROM json_each(new.causes);
+    INSERT INTO hours VALUES (new.at_ms / {HOUR_MS}, new.id, new.id)
+        ON CONFLICT DO UPDATE SET last_id = new.id;
+    INSERT INTO tallies
+        SELECT part, value, new.at_ms / {HOUR_MS}, 1
+        FROM (SELECT '' AS part UNION ALL SELECT new.part WHERE new.part != ''),
+             (SELECT new.verdict AS value UNION ALL SELECT value FROM json_each(new.causes))
+        WHERE true ON CONFLICT DO UPDATE SET panels = panels + 1;
+END;
+
+CREATE TRIGGER panel_expired AFTER DELETE ON panels BEGIN
+    DELETE FROM causes WHERE verdict = old.verdict AND id = old.id
+        AND cause IN (SELECT value FROM json_each(old.causes));
+    UPDATE tallies SET panels = panels - 1
+        WHERE part IN ('', old.part) AND hour = old.at_ms / {HOUR_MS}
+        AND label IN (SELECT old.verdict UNION ALL SELECT value FROM json_each(old.causes));
+    DELETE FROM tallies WHERE panels = 0;
+END;
+
+CREATE TABLE images (
+    id INTEGER REFERENCES panels,
+    name TEXT,
+    kind TEXT NOT NULL,
+    box_px TEXT NOT NULL,  -- a JSON list
+    bytes INTEGER NOT NULL,
+    shelf TEXT NOT NULL,
+    PRIMARY KEY (id, name)
+) WITHOUT ROWID;
+CREATE INDEX images_by_shelf ON images (shelf, id, bytes);
+
+CREATE TABLE reviews (
+    id INTEGER PRIMARY KEY REFERENCES panels,
+    mark TEXT NOT NULL, author TEXT NOT NULL, note TEXT NOT NULL, at_ms INTEGER NOT NULL
+);
+CREATE INDEX reviews_by_mark ON reviews (mark);
+
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at_ms INTEGER NOT NULL, author TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL
+);
+"""
+
+_DRIFT = """
+-- One for each part, and one for each drill diameter.
+CREATE TABLE tracks (
+    track INTEGER PRIMARY KEY,
+    part TEXT UNIQUE,
+    drill_mm REAL UNIQUE,
+    basis TEXT NOT NULL,  -- the samples are comparable while this digest stays
+    features TEXT NOT NULL,  -- a JSON list
+    watched_from INTEGER NOT NULL,
+    last_id INTEGER NOT NULL
+);
+CREATE TABLE samples (
+    id INTEGER REFERENCES panels ON DELETE CASCADE,
+    track INTEGER REFERENCES tracks ON DELETE CASCADE,
+    deviations BLOB NOT NULL,  -- x and y of each feature, as little-endian float32
+    PRIMARY KEY (id, track)
+);
+CREATE INDEX samples_by_track ON samples (track, id);
+CREATE TABLE warnings (
+    track INTEGER REFERENCES tracks ON DELETE CASCADE,
+    place INTEGER,  -- among the track's features
+    feature TEXT NOT NULL,
+    message TEXT NOT NULL,
+    used REAL NOT NULL,  -- the share of the limit
+    at_ms INTEGER NOT NULL,
+    PRIMARY KEY (track, place)
+);
+CREATE TABLE drift_progress (last_id INTEGER NOT NULL);
+INSERT INTO drift_progress SELECT coalesce(max(id), 0) FROM panels;
+"""
+
+MIGRATIONS = (_RESULTS, _DRIFT)
+"""The schema's version is the number of steps that it has taken."""
