@@ -129,7 +129,7 @@ class Database(Reader):
         Other writers queue outside, so an `urgent` one competes with at most one of them.
         """
         with nullcontext() if urgent else self._waiting_room, self._writing, self._named_errors():
-            self._check_file()
+            self.check_file()
             db = self._writer = self._writer or self._open_writer()
             try:
                 db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -142,10 +142,20 @@ class Database(Reader):
                 db.close()
                 raise
 
+    def check_file(self) -> None:
+        """SQLite would go on committing to a deleted file, and every record would be lost."""
+        try:
+            if self.path.stat().st_ino != self._inode:
+                raise StorageError(f"{self.path}: replaced while in use; restart the station")
+        except OSError as error:
+            raise StorageError(f"{self.path}: {error.strerror}") from error
+
     def checkpoint(self) -> None:
         """Move the log into the file. Left to SQLite, this would fall on some verdict's commit."""
-        with self._named_errors(), closing(self._connect("rw")) as db:
-            db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        # On the writer's own connection, so that a checkpoint never races with a commit.
+        with self._waiting_room, self._writing, self._named_errors():
+            if self._writer:
+                self._writer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def close(self) -> None:
         super().close()
@@ -162,14 +172,6 @@ class Database(Reader):
         db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
         db.execute(f"PRAGMA wal_autocheckpoint = {_LOG_BYTES // 4096}")
         return db
-
-    def _check_file(self) -> None:
-        """SQLite would go on committing to a deleted file, and every record would be lost."""
-        try:
-            if self.path.stat().st_ino != self._inode:
-                raise StorageError(f"{self.path}: replaced while in use; restart the station")
-        except OSError as error:
-            raise StorageError(f"{self.path}: {error.strerror}") from error
 
 
 def _version(db: sqlite3.Connection, path: Path, known: int) -> int:

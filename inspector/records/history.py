@@ -80,7 +80,9 @@ class History:
             if not (row := db.execute(f"{_SUMMARIES} WHERE id = ?", key).fetchone()):
                 return None
             (zipped,) = db.execute("SELECT zipped_json FROM results WHERE id = ?", key).fetchone()
-            images = db.execute("SELECT name, kind, box_px FROM images WHERE id = ?", key).fetchall()
+            images = db.execute(
+                "SELECT name, kind, box_px FROM images WHERE id = ?", key
+            ).fetchall()
             review = db.execute(
                 "SELECT mark, author, note, at_ms FROM reviews WHERE id = ?", key
             ).fetchone()

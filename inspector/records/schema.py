@@ -87,33 +87,42 @@ CREATE TABLE audit (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     at_ms INTEGER NOT NULL, author TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL
 );
+
+-- Written to find out whether results could be.
+CREATE TABLE probe (id INTEGER PRIMARY KEY, filler BLOB NOT NULL);
 """
 
 _DRIFT = """
--- One for each part, and one for each drill diameter.
+-- One for each part, and one for each drill.
 CREATE TABLE tracks (
-    track INTEGER PRIMARY KEY,
-    part TEXT UNIQUE,
-    drill_mm REAL UNIQUE,
+    track TEXT PRIMARY KEY,
+    part TEXT,
     basis TEXT NOT NULL,  -- the samples are comparable while this digest stays
-    features TEXT NOT NULL,  -- a JSON list
-    watched_from INTEGER NOT NULL,
-    last_id INTEGER NOT NULL
+    features TEXT NOT NULL  -- a JSON list
 );
+CREATE INDEX tracks_by_part ON tracks (part);
 CREATE TABLE samples (
     id INTEGER REFERENCES panels ON DELETE CASCADE,
-    track INTEGER REFERENCES tracks ON DELETE CASCADE,
+    track TEXT REFERENCES tracks ON DELETE CASCADE,
     deviations BLOB NOT NULL,  -- x and y of each feature, as little-endian float32
     PRIMARY KEY (id, track)
 );
 CREATE INDEX samples_by_track ON samples (track, id);
 CREATE TABLE warnings (
-    track INTEGER REFERENCES tracks ON DELETE CASCADE,
+    track TEXT REFERENCES tracks ON DELETE CASCADE,
     place INTEGER,  -- among the track's features
     feature TEXT NOT NULL,
     message TEXT NOT NULL,
     used REAL NOT NULL,  -- the share of the limit
     at_ms INTEGER NOT NULL,
+    last_id INTEGER NOT NULL,
+    PRIMARY KEY (track, place)
+);
+-- Once a warning has ended, what led to it says nothing about the next one.
+CREATE TABLE fresh_starts (
+    track TEXT REFERENCES tracks ON DELETE CASCADE,
+    place INTEGER,
+    first_id INTEGER NOT NULL,
     PRIMARY KEY (track, place)
 );
 CREATE TABLE drift_progress (last_id INTEGER NOT NULL);

@@ -8,6 +8,8 @@ from pydantic import Field, field_validator
 
 from inspector.settings import Settings
 
+GB = 1_000_000_000
+
 Days = Annotated[int, Field(ge=1, le=36_500)]
 Gigabytes = Annotated[float, Field(gt=0, le=1e6)]
 

@@ -1,0 +1,1 @@
+"""Control charts, and warnings that a measurement is heading for its limit."""
