@@ -49,7 +49,6 @@ class Component(BaseModel):
 class StationStatus(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    name: str
     state: State
     live: bool
     """Every stage has made progress lately."""

@@ -1,0 +1,59 @@
+"""What successive readings of the PLC's block say: its heartbeat, commands and announcements."""
+
+from dataclasses import dataclass
+
+from inspector.plc import registers
+from inspector.plc.registers import Command, Order
+
+PLC_CYCLE_S = 0.02
+"""The longest that a PLC may take from the sensor's edge to the announcement in its registers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Announcement:
+    """A panel reached the sensor, at some moment between two monotonic times."""
+
+    panel_id: int
+    code: str | None
+    after: float
+    before: float
+
+
+@dataclass(frozen=True, slots=True)
+class Poll:
+    announcement: Announcement | None
+    """Only in the first poll that shows it."""
+    code: str | None
+    complete_until: float
+    """Every panel that reached the sensor before this time has been announced."""
+    reset_stop: bool
+    """The reset bit has risen."""
+
+
+class Readings:
+    def __init__(self, byte_order: Order) -> None:
+        self._byte_order = byte_order
+        self._block: list[int] | None = None
+        self._complete_until = 0.0
+        self.heartbeat_at: float | None = None
+        """When the PLC's heartbeat was last seen to change."""
+        self.ids_restarted_at = 0.0
+        """Panel ids announced before this time may since have been given to other panels."""
+
+    def take(self, block: list[int], asked_at: float, answered_at: float) -> Poll:
+        # The first reading has no past: whatever it announces was announced to someone else.
+        previous = self._block or block
+        if block[registers.PLC_HEARTBEAT] != previous[registers.PLC_HEARTBEAT]:
+            self.heartbeat_at = answered_at
+        code = registers.decode_part_code(block[registers.PART_CODE :], self._byte_order)
+
+        announcement = None
+        panel_id, previous_id = block[registers.PANEL_ID], previous[registers.PANEL_ID]
+        if panel_id < previous_id and panel_id != registers.successor(previous_id):
+            self.ids_restarted_at = answered_at
+        if panel_id not in (0, previous_id):
+            announcement = Announcement(panel_id, code, self._complete_until, answered_at)
+
+        risen = block[registers.COMMANDS] & ~previous[registers.COMMANDS]
+        self._block, self._complete_until = block, asked_at - PLC_CYCLE_S
+        return Poll(announcement, code, self._complete_until, bool(risen & Command.RESET_STOP))

@@ -1,0 +1,72 @@
+import pytest
+from pydantic import ValidationError
+
+from inspector.judgement.result import Result, Verdict
+from inspector.plc.polling import PLC_CYCLE_S, Readings
+from inspector.plc.registers import REASON_BITS, Report, VerdictCode, alarm_bits, decode_part_code
+from inspector.plc.settings import PlcSettings
+from inspector.reasons import Cause, Reason
+
+
+def test_every_cause_has_a_bit_and_panel_faults_share_none():
+    assert set(REASON_BITS) == set(Cause)
+    faults = [REASON_BITS[cause] for cause in Cause if cause.is_panel_fault]
+    assert sorted(faults) == list(range(9))
+    assert all(9 <= REASON_BITS[cause] <= 15 for cause in Cause if not cause.is_panel_fault)
+
+
+def test_a_result_fills_the_six_registers():
+    causes = (Cause.MISSING_HOLE, Cause.MISSING_HOLE, Cause.WRONG_SIZE)
+    result = Result(verdict=Verdict.FAIL, reasons=tuple(Reason(cause, "") for cause in causes))
+    report = Report.of(result, 12, 0x0003_0004, observing=False)
+    assert report.encode(9, "high_first") == [9, 2, 0b100001, 12, 3, 4]
+
+
+@pytest.mark.parametrize("verdict", Verdict)
+def test_observing_is_never_a_pass(verdict):
+    report = Report.of(Result(verdict=verdict), 1, 1, observing=True)
+    assert report.verdict is VerdictCode.NOT_INSPECTED
+
+
+def test_alarms_are_grouped_by_component():
+    assert alarm_bits(["camera.removed", "camera.lamp", "disk.low", "new.thing"]) == 0x8009
+
+
+@pytest.mark.parametrize(
+    ("registers", "code"),
+    [
+        ([], None),
+        ([0, 0x4142], None),
+        ([0x2020, 0x2020], None),
+        ([0x4142, 0x4300, 0x4445], "ABC"),
+        ([0x4142, 0x4320], "ABC"),
+        ([0x54C3, 0xBC72], "Tür"),
+        ([0x54FC, 0x7200], "T\ufffdr"),
+    ],
+)
+def test_part_codes(registers, code):
+    assert decode_part_code(registers, "high_first") == code
+
+
+def test_an_announcement_lies_between_the_poll_that_lacked_it_and_the_one_that_shows_it():
+    readings = Readings("high_first")
+    assert readings.take([1, 0, 0, 65535], 10.0, 10.1).announcement is None
+    announcement = readings.take([1, 0, 0, 1], 11.0, 11.1).announcement
+    assert (announcement.after, announcement.before) == (10.0 - PLC_CYCLE_S, 11.1)
+    assert readings.ids_restarted_at == 0
+    assert readings.take([1, 0, 0, 1], 12.0, 12.1).announcement is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({}, "either host"),
+        ({"host": "plc", "serial_port": "COM1"}, "either host"),
+        ({"serial_port": "COM1", "unit": 0}, "1 to 247"),
+        ({"host": "plc", "station_base": 10}, "0-19 overlap the station's 10-25"),
+        ({"host": "plc", "station_base": 65530}, "past register 65535"),
+    ],
+)
+def test_impossible_settings_are_refused(keys, message):
+    with pytest.raises(ValidationError, match=message):
+        PlcSettings(**keys)
