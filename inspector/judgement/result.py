@@ -70,6 +70,8 @@ class PanelResult(_Record):
     width_mm: float
     corners_px: tuple[Point, Point, Point, Point]
     """In the template's order: the origin, along the length, the far corner, along the width."""
+    size_error_mm: Point = (0.0, 0.0)
+    """Length and width against the template's."""
     offset_mm: Point | None = None
     """The fitted pattern against the edges, at its worst hole, which `offset_limit_mm` holds."""
     offset_limit_mm: float | None = None

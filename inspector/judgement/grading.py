@@ -1,0 +1,129 @@
+"""Grading solid wood: how large, and how many, defects of each kind may be."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt
+
+from inspector.errors import NotInspectableError
+from inspector.findings import Defect, DefectKind, Scale
+from inspector.judgement.result import DefectResult
+from inspector.parts.template import Template
+from inspector.reasons import Cause, Reason
+from inspector.settings import Settings
+
+KNOTS = frozenset(
+    {
+        DefectKind.LIVE_KNOT,
+        DefectKind.DEAD_KNOT,
+        DefectKind.KNOT_WITH_CRACK,
+        DefectKind.KNOT_MISSING,
+    }
+)
+KNOT_BOX_SLACK_MM = 1.0
+"""On real wood, the detector's box stands this far off each side of a knot."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    max_size_mm: float
+    """Of one defect's longer side. With 0, the kind is not allowed at all."""
+    max_count: int
+    """On the inspected face."""
+
+
+DEFAULT_LIMITS: Mapping[DefectKind, Limit] = {
+    DefectKind.CRACK: Limit(0, 10),
+    DefectKind.KNOT_WITH_CRACK: Limit(0, 10),
+    DefectKind.KNOT_MISSING: Limit(0, 10),
+    DefectKind.DECAY: Limit(0, 10),
+    DefectKind.DEAD_KNOT: Limit(10, 100),
+    DefectKind.PINHOLE: Limit(4, 50),  # midway between 3 mm, which must pass, and 5, which must not
+    DefectKind.LIVE_KNOT: Limit(60, 200),
+    DefectKind.MILDEW: Limit(50, 20),
+    DefectKind.RESIN: Limit(100, 50),
+    DefectKind.MARROW: Limit(300, 20),
+    DefectKind.QUARTZITY: Limit(500, 50),
+}
+
+
+class LimitSettings(Settings):
+    """What is left out stays as the less specific rule has it."""
+
+    max_size_mm: NonNegativeFloat | None = None
+    max_count: NonNegativeInt | None = None
+
+
+Rules = dict[DefectKind, LimitSettings]
+
+
+class GradingSettings(Settings):
+    limits: Rules = Field(default_factory=dict)
+    grades: dict[str, Rules] = Field(default_factory=dict)
+    parts: dict[str, Rules] = Field(default_factory=dict)
+    min_scores: dict[DefectKind, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
+    """In place of the model's own working thresholds."""
+
+    def limits_for(self, part: Template) -> dict[DefectKind, Limit]:
+        """The defaults, then the site's limits, then the part's grade, then the part's own."""
+        if part.grade is not None and part.grade not in self.grades:
+            raise NotInspectableError(
+                Cause.UNUSABLE_TEMPLATE,
+                f"{part.name} has the grade {part.grade!r}, which the config does not define; "
+                "add it under [grading.grades]",
+            )
+        limits = dict(DEFAULT_LIMITS)
+        graded = {} if part.grade is None else self.grades[part.grade]
+        for rules in (self.limits, graded, self.parts.get(part.name, {})):
+            for kind, rule in rules.items():
+                old = limits[kind]
+                limits[kind] = Limit(
+                    old.max_size_mm if rule.max_size_mm is None else rule.max_size_mm,
+                    old.max_count if rule.max_count is None else rule.max_count,
+                )
+        return limits
+
+
+def defect_size_mm(defect: Defect, scale: Scale) -> float:
+    x0, y0, x1, y1 = defect.box_px
+    side_mm = max((x1 - x0) * scale.x, (y1 - y0) * scale.y)
+    return max(side_mm - 2 * KNOT_BOX_SLACK_MM, side_mm / 2) if defect.kind in KNOTS else side_mm
+
+
+def grade(
+    defects: Sequence[Defect], scale: Scale, limits: Mapping[DefectKind, Limit]
+) -> tuple[list[DefectResult], list[Reason]]:
+    """Each defect with its size and whether it may stay, and a reason for each kind that fails."""
+    counts = Counter(defect.kind for defect in defects)
+    results = []
+    for defect in defects:
+        size_mm, limit = defect_size_mm(defect, scale), limits[defect.kind]
+        allowed = 0 < size_mm <= limit.max_size_mm and counts[defect.kind] <= limit.max_count
+        results.append(
+            DefectResult(
+                kind=defect.kind,
+                score=round(defect.score, 3),
+                box_px=defect.box_px,
+                size_mm=round(size_mm, 1),
+                allowed=allowed,
+            )
+        )
+    reasons = []
+    for kind in counts:
+        if sizes_mm := [r.size_mm for r in results if r.kind == kind and not r.allowed]:
+            reasons.append(Reason(Cause.SURFACE_DEFECT, _describe(kind, sizes_mm, limits[kind])))
+    return results, reasons
+
+
+def _describe(kind: DefectKind, sizes_mm: list[float], limit: Limit) -> str:
+    name = kind.replace("_", " ")
+    found = f"{name} of {max(sizes_mm):.1f} mm"
+    if len(sizes_mm) > 1:
+        found += f", and {len(sizes_mm) - 1} more"
+    if limit.max_size_mm == 0 or limit.max_count == 0:
+        return f"{found}; none is allowed"
+    if len(sizes_mm) > limit.max_count:
+        return f"{name}: {len(sizes_mm)} found; limit {limit.max_count}"
+    return f"{found}; limit {limit.max_size_mm:g} mm"

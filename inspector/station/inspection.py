@@ -1,0 +1,165 @@
+"""The one pipeline from pixels to a result. A file is a scan whose rows have all arrived."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from inspector.errors import NotInspectableError
+from inspector.findings import Pixels
+from inspector.judgement.calibration import Geometry
+from inspector.judgement.grading import GradingSettings
+from inspector.judgement.identification import identify
+from inspector.judgement.part_index import PartIndex
+from inspector.judgement.result import Result
+from inspector.judgement.sighting import Findings, fit_corners
+from inspector.judgement.verdict import Specification, judge, places_to_look_again, with_rims
+from inspector.parts.catalogue import Catalogue
+from inspector.parts.template import Material, Template
+from inspector.reasons import Cause, Reason
+from inspector.vision.engine import MIN_HOLE_PX, Vision
+from inspector.vision.outline import find_outline
+
+_log = logging.getLogger(__name__)
+
+
+class Inspector:
+    def __init__(
+        self, vision: Vision, geometry: Geometry, grading: GradingSettings | None = None
+    ) -> None:
+        self.vision = vision
+        """May be replaced at any time: a panel keeps the models that it began with."""
+        self.geometry = geometry
+        self.grading = grading or GradingSettings()
+        self._index: PartIndex | None = None
+
+    def begin(self, part: Template | Catalogue) -> "Inspection":
+        """Start on a panel that should be `part`, or that is to be identified in a catalogue."""
+        return Inspection(self, part)
+
+    def inspect(self, pixels: Pixels, part: Template | Catalogue) -> Result:
+        return self.begin(part).finish(pixels)
+
+    def index(self, catalogue: Catalogue) -> PartIndex:
+        """A large library takes seconds the first time, so call this before the line arms."""
+        index = self._index
+        if index is None or index.catalogue is not catalogue:
+            index = self._index = PartIndex(catalogue, self.geometry, index)
+        return index
+
+    def specify(self, part: Template) -> Specification:
+        """Raises NotInspectableError if this station cannot judge the part."""
+        return Specification.of(part, self.geometry, self.grading, MIN_HOLE_PX)
+
+
+class Inspection:
+    """One panel. No method raises: whatever goes wrong makes the result `not_inspected`."""
+
+    def __init__(self, inspector: Inspector, part: Template | Catalogue) -> None:
+        self._inspector = inspector
+        self._vision = inspector.vision
+        self._geometry = inspector.geometry
+        self._part = part if isinstance(part, Template) else None
+        self._obstacle: Reason | None = None
+        self._timings_ms: dict[str, float] = defaultdict(float)
+        self._min_scores = self._vision.thresholds | inspector.grading.min_scores
+        with self._guard():
+            self._target: Specification | PartIndex
+            if isinstance(part, Template):
+                self._target, parts = inspector.specify(part), [part]
+            else:
+                self._target, parts = inspector.index(part), list(part.templates.values())
+            self._survey = self._vision.survey(
+                self._geometry.scale,
+                surface=any(part.material == Material.SOLID_WOOD for part in parts),
+                min_score=min(self._min_scores.values()) if inspector.grading.min_scores else None,
+            )
+
+    def advance(self, pixels: Pixels) -> None:
+        """Work on the rows that have arrived so far."""
+        if self._obstacle is None:
+            with self._guard(), self._timed("networks"):
+                self._survey.advance(pixels)
+
+    def finish(self, pixels: Pixels) -> Result:
+        if self._obstacle is None:
+            with self._guard():
+                return self._stamped(self._judge(pixels, self._find(pixels)), pixels)
+        assert self._obstacle is not None
+        name = self._part.name if self._part else None
+        return self._stamped(Result.not_inspected(self._obstacle, name), pixels)
+
+    def _find(self, pixels: Pixels) -> Findings:
+        with self._timed("outline"):
+            corners_px = fit_corners(find_outline(pixels, self._geometry.scale), self._geometry)
+        self._geometry.require_covered(pixels.shape[1], corners_px)
+        with self._timed("networks"):
+            rims, defects = self._survey.finish(pixels)
+        if self._inspector.grading.min_scores:
+            defects = [
+                defect for defect in defects if defect.score >= self._min_scores[defect.kind]
+            ]
+        return Findings(corners_px, tuple(rims), tuple(defects))
+
+    def _judge(self, pixels: Pixels, findings: Findings) -> Result:
+        specification = self._specification(findings)
+        with self._timed("judgement"):
+            matches = specification.match(findings)
+        if places := places_to_look_again(matches):
+            with self._timed("second_look"):
+                found = self._vision.second_look(pixels, self._geometry.scale, places)
+            more = with_rims(findings, found)
+            if len(more.rims) > len(findings.rims):
+                # The new holes may make the panel a sibling part, so it is identified afresh.
+                specification = self._specification(more)
+                matches = specification.match(more)
+        with self._timed("judgement"):
+            return judge(specification, matches)
+
+    def _specification(self, findings: Findings) -> Specification:
+        if isinstance(self._target, Specification):
+            return self._target
+        self._part = None
+        with self._timed("identification"):
+            self._part = identify(self._target, findings)
+            return self._inspector.specify(self._part)
+
+    def _stamped(self, result: Result, pixels: Pixels) -> Result:
+        versions = {"calibration": self._geometry.calibration.version, **self._vision.versions}
+        if self._part:
+            versions["template"] = self._part.version
+        return result.model_copy(
+            update={
+                "scan_size_px": pixels.shape[1::-1],
+                "mm_per_px": tuple(self._geometry.scale),
+                "versions": versions,
+                "timings_ms": {stage: round(ms, 2) for stage, ms in self._timings_ms.items()},
+            }
+        )
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except NotInspectableError as error:
+            self._obstacle = error.reason
+        except Exception as error:
+            _log.exception("an inspection failed")
+            self._obstacle = Reason(Cause.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._timings_ms[stage] += (time.perf_counter() - started) * 1000
+
+
+def find_holes(vision: Vision, geometry: Geometry, pixels: Pixels) -> Findings:
+    """The outline and the rims of a panel that has no template yet, or a rough scale."""
+    corners_px = fit_corners(find_outline(pixels, geometry.scale), geometry)
+    geometry.require_covered(pixels.shape[1], corners_px)
+    rims, _ = vision.survey(geometry.scale, surface=False).finish(pixels)
+    return Findings(corners_px, tuple(rims))
