@@ -1,0 +1,69 @@
+"""A copy of the records as of one moment, taken while the station runs."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspector.errors import UnusableError
+from inspector.records.database import FILE_NAME, Reader
+from inspector.records.history import image_file
+from inspector.records.output import copy_image, new_folder
+
+ID_GAP = 10_000_000
+"""Skipped by a restored copy, since the station went on giving out ids after the backup."""
+
+_Images = list[tuple[int, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    panels: int
+    images: int
+
+
+def back_up(
+    data_folder: Path,
+    target: Path,
+    *,
+    images: bool = True,
+    progress: Callable[[_Images], Iterable[tuple[int, str]]] = iter,
+) -> Backup:
+    """Write `target`, a data folder that a station can start from."""
+    with closing(Reader.of_existing(data_folder)) as reader:
+        with reader.read() as db:
+            (image_bytes,) = db.execute("SELECT total(bytes) FROM images").fetchone()
+        needed_bytes = reader.path.stat().st_size + (int(image_bytes) if images else 0)
+        with new_folder(target, needed_bytes) as folder:
+            panels, listed = _copy_database(reader, folder / FILE_NAME, images)
+            copied = sum(
+                copy_image(image_file(data_folder, *image), image_file(folder, *image))
+                for image in progress(listed)
+            )
+            for path in folder.rglob("*.*"):
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+    return Backup(panels, copied)
+
+
+def _copy_database(reader: Reader, path: Path, images: bool) -> tuple[int, _Images]:
+    with reader.read() as db, closing(sqlite3.connect(path)) as copy:
+        db.backup(copy)
+        (finding,) = copy.execute("PRAGMA quick_check(1)").fetchone()
+        if finding != "ok":
+            raise UnusableError(f"{reader.path}: damaged ({finding}); keep your older backups")
+        copy.execute("PRAGMA journal_mode = DELETE")
+        with copy:
+            copy.execute(
+                "INSERT INTO sqlite_sequence SELECT 'panels', 0"
+                " WHERE 'panels' NOT IN (SELECT name FROM sqlite_sequence)"
+            )
+            copy.execute(
+                "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'panels'", (ID_GAP,)
+            )
+            if not images:
+                copy.execute("DELETE FROM images")
+        (panels,) = copy.execute("SELECT count(*) FROM panels").fetchone()
+        return panels, copy.execute("SELECT id, name FROM images ORDER BY id").fetchall()
