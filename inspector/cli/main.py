@@ -5,6 +5,7 @@ import sys
 import typer
 
 from inspector.cli import (
+    access,
     benchmark,
     calibration,
     commissioning,
@@ -31,6 +32,7 @@ for _group in (
     calibration,
     commissioning,
     records,
+    access,
     training,
     benchmark,
 ):

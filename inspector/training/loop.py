@@ -36,8 +36,12 @@ class Lesson:
     schedule: Callable[[float], float] = hold_then_decay
 
 
-def fit(lesson: Lesson, steps: int, seed: int, checkpoint: Path) -> nn.Module:
-    """Train to `steps`, going on from `checkpoint` if it exists; return the averaged network."""
+def fit(lesson: Lesson, steps: int, seed: int, checkpoint: Path, until: float = 1.0) -> nn.Module:
+    """Train for the share `until` of `steps`, going on from `checkpoint` if it exists.
+
+    Returns the network with its recent weights averaged.
+    """
+    last = max(1, round(steps * until))
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network = lesson.network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     average = AveragedModel(network, avg_fn=_recent_average, use_buffers=True)
@@ -49,7 +53,7 @@ def fit(lesson: Lesson, steps: int, seed: int, checkpoint: Path) -> nn.Module:
     with Progress(*columns, console=Console(stderr=True)) as progress:
         bar = progress.add_task(checkpoint.stem, total=steps, completed=first)
         losses = []
-        for step in range(first, steps):
+        for step in range(first, last):
             batch = lesson.batch(np.random.default_rng([seed, step]))
             loss = lesson.loss(network, *(torch.from_numpy(part).to(device) for part in batch))
             network.zero_grad()
@@ -59,11 +63,11 @@ def fit(lesson: Lesson, steps: int, seed: int, checkpoint: Path) -> nn.Module:
                 for group in optimizer.param_groups:
                     group["lr"] = lesson.rate * lesson.schedule(step / steps)
                 optimizer.step()
-            if step % 4 == 0 or step + 1 == steps:
+            if step % 4 == 0 or step + 1 == last:
                 average.update_parameters(network)
             losses.append(loss.item())
             progress.advance(bar)
-            if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == steps:
+            if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == last:
                 _save(checkpoint, stateful, step + 1)
                 progress.console.log(f"step {step + 1}: loss {np.mean(losses):.4f}")
                 losses.clear()

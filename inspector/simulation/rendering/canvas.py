@@ -20,7 +20,9 @@ def spread(rng: Rng, low: float, high: float) -> float:
 def noise(rng: Rng, shape: tuple[int, ...], cell_px: tuple[float, float]) -> Light:
     """Smooth noise of about unit deviation, with features of the given width and height."""
     cell_x, cell_y = max(cell_px[0], 1.0), max(cell_px[1], 1.0)
-    knots = rng.standard_normal((int(shape[0] / cell_y) + 2, int(shape[1] / cell_x) + 2), np.float32)
+    knots = rng.standard_normal(
+        (int(shape[0] / cell_y) + 2, int(shape[1] / cell_x) + 2), np.float32
+    )
     smooth = cv2.resize(knots, None, fx=cell_x, fy=cell_y, interpolation=cv2.INTER_CUBIC)
     return np.asarray(smooth[: shape[0], : shape[1]], np.float32)
 

@@ -46,13 +46,15 @@ def drill(
     rho = np.hypot(x, y) + 1e-6
     face = max(float(patch.light.mean()), 10.0)
     core = min(face * spread(rng, 0.8, 6), rng.uniform(190, 420))
-    bore = _Bore(patch, (half_x + half_y) / 2, x * cos + y * sin, y * cos - x * sin, rho, face, core)
+    bore = _Bore(
+        patch, (half_x + half_y) / 2, x * cos + y * sin, y * cos - x * sin, rho, face, core
+    )
 
     large = bore.radius_mm > 4.6
     looks = (_black, _deep, _shallow, _choked)
     look = looks[rng.choice(4, p=(0.13, 0.17, 0.7, 0) if large else (0.2, 0.45, 0.17, 0.18))]
-    inside_px = (1 - rho) * rho / (
-        np.hypot(x * patch.scale.x / half_x, y * patch.scale.y / half_y) + 1e-9
+    inside_px = (
+        (1 - rho) * rho / (np.hypot(x * patch.scale.x / half_x, y * patch.scale.y / half_y) + 1e-9)
     )
     patch.blend(look(bore, rng), ramp(inside_px, 1.0))
     if look is not _black or rng.random() < 0.3:

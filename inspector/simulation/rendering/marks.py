@@ -17,7 +17,9 @@ def dust(canvas: Canvas, at_mm: Place, rng: Rng) -> None:
         patch = canvas.patch(place, size_mm * stretch * 2, size_mm * stretch * 2)
         along, across = patch.turned(rng.uniform(0, np.pi))
         shape = 1 - np.hypot(along / stretch, across) / size_mm + patch.noise(rng, size_mm) * 0.3
-        level = rng.uniform(170, 300) if size_mm > 0.4 or rng.random() < 0.8 else rng.uniform(20, 90)
+        level = (
+            rng.uniform(170, 300) if size_mm > 0.4 or rng.random() < 0.8 else rng.uniform(20, 90)
+        )
         patch.blend(level, ramp(shape, 0.8) * rng.uniform(0.4, 1))
 
 

@@ -1,0 +1,54 @@
+"""The fine U-Net: on an unrolled crop, where the rim is and whether it is a drilled hole."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from inspector.training.layers import Residual, Stem, TopDown, conv
+from inspector.vision.polar import DIRECTIONS, STEPS
+
+
+class RimNetwork(nn.Module):
+    """Gives logits for the rim's step on each ray (n x rays x steps), and for a hole (n)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages = nn.ModuleList(
+            [
+                Stem(16, size=5, stride=1),
+                nn.Sequential(conv(16, 32, 2), conv(32, 32)),
+                nn.Sequential(conv(32, 48, 2), conv(48, 48)),
+                nn.Sequential(conv(48, 64, 2), Residual(64)),
+            ]
+        )
+        self.whole = nn.Sequential(conv(128, 64, size=1), conv(64, 64, size=1))
+        self.hole = nn.Conv2d(64, 1, 1)
+        self.up = TopDown((16, 32, 48, 64))
+        self.rim = nn.Sequential(conv(16, 16), nn.Conv2d(16, 1, 3, padding=1))
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        levels = []
+        features = pixels
+        for stage in self.stages:
+            features = stage(features)
+            levels.append(features)
+        # Telling a rim from a shadow's edge takes a view of the whole hole.
+        pooled = [features.mean((2, 3), keepdim=True), features.amax((2, 3), keepdim=True)]
+        whole = self.whole(torch.cat(pooled, 1))
+        levels[-1] = features + whole
+        return self.rim(self.up(levels))[:, 0], self.hole(whole)[:, 0, 0, 0]
+
+
+def rim_loss(network: nn.Module, pixels: Tensor, steps: Tensor, is_hole: Tensor) -> Tensor:
+    """`steps` (n x rays) is where each ray meets the true rim, in fractions of a step."""
+    rim_logits, hole_logits = network(pixels)
+    loss = 3 * functional.binary_cross_entropy_with_logits(hole_logits, is_hole)
+    log_likelihood, truth = rim_logits[is_hole > 0].log_softmax(2), steps[is_hole > 0]
+    grid = torch.arange(STEPS, device=pixels.device)
+    wanted = (1 - (grid - truth[..., None]).abs()).clamp(min=0)
+    loss = loss - (wanted * log_likelihood).sum(2).mean()
+    # Scatter between rays averages out. What moves the centre or the radius does not.
+    miss = (log_likelihood.exp() * grid).sum(2) - truth
+    directions = torch.as_tensor(DIRECTIONS, dtype=miss.dtype, device=miss.device)
+    shift = (miss[..., None] * directions).mean(1) * 2
+    return loss + miss.mean(1).abs().mean() + shift.abs().sum(1).mean()

@@ -1,0 +1,147 @@
+"""Rendered training scenes, on made-up decors and on photographs of wood."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from inspector.findings import Defect, DefectKind, Pixels, Rim, Scale
+from inspector.simulation.rendering import marks
+from inspector.simulation.rendering.belt import Footprint, lay_on_belt
+from inspector.simulation.rendering.blemishes import blemish
+from inspector.simulation.rendering.canvas import Canvas, Rng, noise, spread
+from inspector.simulation.rendering.decors import Decor, surface
+from inspector.simulation.rendering.holes import drill
+from inspector.training.samples import Sample
+
+HOLE_SCENE_MM = 104.0
+_MARKS = (
+    *(marks.dust,) * 4,
+    *(marks.sticker, marks.slot) * 2,
+    *(marks.print_code, marks.scratch, marks.glare, marks.plug),
+)
+_LENGTHS_MM = {
+    DefectKind.PINHOLE: (1.5, 8),
+    DefectKind.DECAY: (15, 90),
+    DefectKind.MILDEW: (25, 120),
+    DefectKind.CRACK: (20, 150),
+    DefectKind.LIVE_KNOT: (6, 35),
+    DefectKind.DEAD_KNOT: (6, 30),
+}
+
+
+class _Floor:
+    """Keeps the things in a scene apart, and off the belt in a photograph."""
+
+    def __init__(self, canvas: Canvas, defects: Sequence[Defect] = ()) -> None:
+        self._canvas = canvas
+        self._dim = float(np.percentile(canvas.light[::8, ::8], 75)) * 0.45
+        boxes = np.reshape([d.box_px for d in defects], (-1, 4)) * np.tile(canvas.scale, 2)
+        self._taken = list(boxes)
+
+    def claim(self, half_mm: tuple[float, float], rng: Rng) -> tuple[float, float] | None:
+        for _ in range(8):
+            at_mm = self._canvas.anywhere(rng)
+            box = np.concatenate([np.subtract(at_mm, half_mm), np.add(at_mm, half_mm)])
+            free = all((box[:2] > t[2:]).any() or (box[2:] < t[:2]).any() for t in self._taken)
+            if free and (self._canvas.patch(at_mm, *half_mm).light < self._dim).mean() < 0.03:
+                self._taken.append(box)
+                return at_mm
+        return None
+
+
+def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
+    """A square of panel with holes and look-alikes, at any resolution and exposure."""
+    x_mm = spread(rng, 0.16, 0.36) if rng.random() < 0.85 else rng.uniform(0.36, 0.72)
+    scale = Scale(x_mm, min(x_mm * spread(rng, 0.75, 1.35), 0.72))
+    if wood and rng.random() < 0.3:
+        photograph = wood[rng.integers(len(wood))]
+        canvas = _square_of(photograph, photograph.scale if rng.random() < 0.4 else scale, rng)
+    else:
+        shape = (round(HOLE_SCENE_MM / scale.y), round(HOLE_SCENE_MM / scale.x))
+        decor = tuple(Decor)[rng.choice(4, p=(0.22, 0.36, 0.3, 0.12))]
+        canvas = Canvas(surface(decor, shape, scale, rng), scale)
+        if decor in (Decor.PRINT, Decor.WOOD) and rng.random() < 0.5:
+            kind = (DefectKind.LIVE_KNOT, DefectKind.DEAD_KNOT)[rng.integers(2)]
+            blemish(canvas, kind, canvas.anywhere(rng), spread(rng, 4, 30), rng)
+        if rng.random() < 0.35:
+            _show_edge(canvas, rng)
+    for _ in range(rng.poisson(3)):
+        _MARKS[rng.integers(len(_MARKS))](canvas, canvas.anywhere(rng), rng)
+    rims = _drill_some(canvas, _Floor(canvas), int(rng.integers(3, 9)), rng)
+    lighting = np.exp(noise(rng, canvas.light.shape, (300, 300)) * rng.uniform(0, 0.2))
+    canvas.light[:] *= lighting * (spread(rng, 0.3, 1.25) if rng.random() < 0.4 else 1)
+    pixels = canvas.develop(rng, spread(rng, 0.3, 1.3), spread(rng, 0.5, 6))
+    return Sample(_maybe_jpeg(pixels, rng), canvas.scale, rims=rims)
+
+
+def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
+    """Wood with what no photograph shows: rare defects, drilled holes, dust and panel ends."""
+    base = wood[rng.integers(len(wood))]
+    kinds = [*(DefectKind.PINHOLE,) * 3, DefectKind.DECAY, DefectKind.MILDEW]
+    if rng.random() < 0.25:
+        canvas = Canvas(surface(Decor.WOOD, (224, 448), base.scale, rng), base.scale)
+        defects = []
+        kinds = list(_LENGTHS_MM)
+        if rng.random() < 0.6:
+            _show_edge(canvas, rng)
+    else:
+        canvas, defects = Canvas(base.pixels.astype(np.float32), base.scale), list(base.defects)
+    floor = _Floor(canvas, defects)
+    for _ in range(rng.integers(1, 4)):
+        kind = kinds[rng.integers(len(kinds))]
+        size_mm = spread(rng, *_LENGTHS_MM[kind])
+        half_mm = (5.0 if kind is DefectKind.CRACK else size_mm * 0.4 + 1, size_mm / 2 + 1)
+        at_mm = floor.claim(half_mm, rng)
+        if at_mm and (painted := blemish(canvas, kind, at_mm, size_mm, rng)):
+            defects.append(painted)
+    # Under 9 mm, only the template tells a dark drilled hole from a worm hole.
+    _drill_some(canvas, floor, int(rng.integers(0, 3)), rng, least_mm=9)
+    for _ in range(rng.poisson(2)):
+        marks.dust(canvas, canvas.anywhere(rng), rng)
+    if rng.random() < 0.1:
+        marks.slot(canvas, canvas.anywhere(rng), rng)
+    pixels = canvas.develop(rng, rng.uniform(0.2, 0.45), rng.uniform(0, 1))
+    return replace(base, pixels=_maybe_jpeg(pixels, rng), defects=tuple(defects))
+
+
+def _square_of(photograph: Sample, scale: Scale, rng: Rng) -> Canvas:
+    zoom = np.divide(scale, photograph.scale)
+    room_px = np.array(photograph.pixels.shape[::-1]) - HOLE_SCENE_MM / np.array(photograph.scale)
+    matrix = np.column_stack([np.diag(zoom), rng.random(2) * np.maximum(room_px, 0)])
+    size = (round(HOLE_SCENE_MM / scale.x), round(HOLE_SCENE_MM / scale.y))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    square = cv2.warpAffine(photograph.pixels, matrix, size, None, flags, cv2.BORDER_REFLECT)
+    return Canvas(square.astype(np.float32), scale)
+
+
+def _show_edge(canvas: Canvas, rng: Rng) -> None:
+    size_mm = np.array(canvas.size_mm)
+    x_mm, y_mm = size_mm * (0.5 + rng.uniform(-0.4, 0.4, 2))
+    extent = (float(size_mm[0] * rng.uniform(0.9, 1.5)), float(size_mm[1] * rng.uniform(0.9, 1.5)))
+    panel = Footprint((float(x_mm), float(y_mm)), extent, rng.uniform(-0.09, 0.09))
+    lay_on_belt(canvas, panel, rng, plain=False)
+
+
+def _drill_some(
+    canvas: Canvas, floor: _Floor, count: int, rng: Rng, least_mm: float = 2.2
+) -> tuple[Rim, ...]:
+    rims = []
+    least_mm = max(least_mm, 5 * max(canvas.scale))
+    lamp = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.35)
+    sizes_mm = [spread(rng, least_mm, 20 if rng.random() < 0.8 else 68) for _ in range(count)]
+    for diameter_mm in sorted(sizes_mm, reverse=True):
+        # A wrong scale or a slipping encoder makes ovals.
+        oval = spread(rng, 0.77, 1.3) if rng.random() < 0.2 else 1.0
+        size_mm = (diameter_mm * oval, diameter_mm / oval)
+        if at_mm := floor.claim((size_mm[0] / 2 + 0.7, size_mm[1] / 2 + 0.7), rng):
+            rims.append(drill(canvas, at_mm, size_mm, lamp + rng.normal(0, 0.2), rng))
+    return tuple(rims)
+
+
+def _maybe_jpeg(pixels: Pixels, rng: Rng) -> Pixels:
+    if rng.random() < 0.5:
+        return pixels
+    _, coded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))])
+    return np.asarray(cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE), np.uint8)

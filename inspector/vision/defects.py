@@ -1,0 +1,58 @@
+"""Surface defects, strip by strip."""
+
+import cv2
+import numpy as np
+
+from inspector.findings import Defect, DefectKind, Pixels, Scale
+from inspector.vision.boxes import Boxes, detect
+from inspector.vision.grain import grain_runs_along_y
+from inspector.vision.network import Network
+from inspector.vision.resampling import halved_toward, resample
+from inspector.vision.stitching import one_kind_each, stitch
+from inspector.vision.tiling import Span, Strips
+
+_STRIP_MM, _MARGIN_MM = 340.0, 14.0
+_STREAKS = (DefectKind.CRACK, DefectKind.MARROW, DefectKind.QUARTZITY, DefectKind.MILDEW)
+_STREAK_LENGTH_MM = 110.0
+_SURE_SCORE = 0.2
+
+
+class DefectSearch:
+    def __init__(self, network: Network, scale: Scale, min_score: float | None) -> None:
+        self._network, self._scale, self._min_score = network, scale, min_score
+        self._kinds = [DefectKind(name) for name in network.description.classes]
+        self._thresholds = np.array(network.description.thresholds)
+        if min_score is not None:
+            self._thresholds = np.full(len(self._kinds), min_score)
+        self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
+        self._found: list[Boxes] = []
+
+    def look(self, pixels: Pixels, strip: Span) -> None:
+        rows, wanted = pixels[strip.all], self._network.description.scale
+        image, scale = halved_toward(rows, self._scale, min(wanted))
+        upright = grain_runs_along_y(image, scale)
+        image = resample(image, scale, wanted if upright else Scale(*wanted[::-1]))
+        # Fainter pieces are kept until stitching, as they may be the rest of a defect.
+        floors = np.minimum(self._thresholds, _SURE_SCORE)
+        if upright:
+            boxes = detect(self._network, image, floors)
+        else:
+            turned = np.asarray(cv2.transpose(image), np.uint8)
+            boxes = detect(self._network, turned, floors).transposed()
+        zoom = (rows.shape[1] / image.shape[1], rows.shape[0] / image.shape[0])
+        self._found.append(boxes.moved(zoom, (0, strip.start)))
+
+    def defects(self) -> list[Defect]:
+        lengths_mm = [_STREAK_LENGTH_MM if kind in _STREAKS else np.inf for kind in self._kinds]
+        lengths_px = np.outer(lengths_mm, 1 / np.array(self._scale))
+        sure = np.minimum(self._network.description.thresholds, _SURE_SCORE)
+        boxes = stitch(Boxes.joined(self._found), sure, lengths_px)
+        boxes = boxes[boxes.scores >= self._thresholds[boxes.classes]]
+        if self._min_score is None:
+            boxes = one_kind_each(boxes, boxes.scores / self._thresholds[boxes.classes])
+        return [
+            Defect(self._kinds[kind], round(score, 4), tuple(box))
+            for kind, score, box in zip(
+                boxes.classes, boxes.scores.tolist(), boxes.xyxy.round(1).tolist(), strict=True
+            )
+        ]

@@ -1,0 +1,60 @@
+"""The models of one station, loaded once and used for every panel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from inspector.findings import DefectKind, Pixels, Rim, Scale
+from inspector.vision.defects import DefectSearch
+from inspector.vision.description import Task
+from inspector.vision.holes import MIN_HOLE_PX, measure
+from inspector.vision.network import Network
+from inspector.vision.settings import SHIPPED, VisionSettings
+from inspector.vision.survey import HoleSearch, Survey
+
+__all__ = ["MIN_HOLE_PX", "Survey", "Vision", "VisionSettings"]
+
+_WARM_UP_MM = 600.0
+
+
+class Vision:
+    def __init__(self, settings: VisionSettings) -> None:
+        finders = (Task.HOLE_BOXES, Task.HOLE_MASK)
+        self.holes = Network(settings.holes or SHIPPED / "holes.onnx", finders, settings)
+        self.rims = Network(settings.rims or SHIPPED / "rims.onnx", [Task.RIMS], settings)
+        self.defects = Network(
+            settings.defects or SHIPPED / "defects.onnx", [Task.DEFECTS], settings
+        )
+        networks = {"holes": self.holes, "rims": self.rims, "defects": self.defects}
+        self.provider = ", ".join(sorted({network.provider for network in networks.values()}))
+        self.versions = {role: network.version for role, network in networks.items()}
+        kinds = map(DefectKind, self.defects.description.classes)
+        self.thresholds = dict(zip(kinds, self.defects.description.thresholds, strict=True))
+
+    def warm_up(self, width_px: int, scale: Scale) -> None:
+        """Allocate memory and choose kernels now, rather than during the first panel."""
+        rows = round(_WARM_UP_MM / scale.y)
+        stripes = np.arange(max(rows, width_px), dtype=np.uint8) % 32 + 128
+        self.survey(scale).finish(np.tile(stripes[:width_px], (rows, 1)))
+        self.survey(scale, holes=False).finish(np.tile(stripes[:rows, None], (1, width_px)))
+
+    def survey(
+        self,
+        scale: Scale,
+        *,
+        holes: bool = True,
+        surface: bool = True,
+        min_score: float | None = None,
+    ) -> Survey:
+        """Without `min_score`, each defect is reported as one kind, at the working thresholds."""
+        return Survey(
+            HoleSearch(self.holes, self.rims, scale) if holes else None,
+            DefectSearch(self.defects, scale, min_score) if surface else None,
+        )
+
+    def second_look(
+        self, pixels: Pixels, scale: Scale, expected: Sequence[Rim]
+    ) -> list[Rim | None]:
+        """The hole at or near each place where the survey should have found one."""
+        guesses = np.array([(r.x_px, r.y_px, r.width_px / 2, r.height_px / 2) for r in expected])
+        return measure(self.rims, pixels, scale, guesses.reshape(-1, 4), passes=3)

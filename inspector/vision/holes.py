@@ -1,0 +1,72 @@
+"""Drilled holes: a cheap pass proposes them everywhere, and a fine one measures each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from inspector.findings import Floats, Pixels, Rim, Scale
+from inspector.vision.boxes import detect_scaled
+from inspector.vision.network import Network
+from inspector.vision.polar import fit_rims, unroll
+
+MIN_HOLE_PX = 6.0
+"""A hole of fewer pixels across cannot be measured."""
+_DIAMETERS_MM = (2.0, 90.0)
+"""Past the stated 2.5-60 mm, so that a hole at either end is never lost to measuring error."""
+_MOST_OVAL = 2.0
+_WORTH_ANOTHER_PASS = 0.03
+
+
+def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
+    """Rough ellipses around whatever might be a hole."""
+    xyxy = detect_scaled(coarse, pixels, scale, np.array(coarse.description.thresholds)).xyxy
+    halves = np.maximum((xyxy[:, 2:] - xyxy[:, :2]) / 2, 1.5)
+    return np.hstack([(xyxy[:, :2] + xyxy[:, 2:]) / 2 - 0.5, halves])
+
+
+def refine(
+    fine: Network, pixels: Pixels, guesses: Floats, passes: int = 2
+) -> tuple[Floats, Floats]:
+    """Each guess moved on to its rim, and the score that it is a drilled hole."""
+    ellipses, scores = guesses.copy(), np.ones(len(guesses))
+    for _ in range(passes):
+        hopeful = scores >= _WORTH_ANOTHER_PASS
+        if hopeful.any():
+            likelihood, scores[hopeful] = fine.run(unroll(pixels, ellipses[hopeful]))
+            ellipses[hopeful] = fit_rims(ellipses[hopeful], likelihood.astype(float))
+    return ellipses, scores
+
+
+def measure(
+    fine: Network, pixels: Pixels, scale: Scale, guesses: Floats, passes: int = 2
+) -> list[Rim | None]:
+    """The drilled hole at each guess, if there is one."""
+    ellipses, scores = refine(fine, pixels, guesses, passes)
+    is_hole = (scores >= fine.description.thresholds[0]) & hole_shaped(ellipses, scale)
+    return [
+        Rim(x, y, 2 * half_x, 2 * half_y, score) if found else None
+        for (x, y, half_x, half_y), score, found in zip(
+            ellipses.tolist(), scores.tolist(), is_hole, strict=True
+        )
+    ]
+
+
+def hole_shaped(ellipses: Floats, scale: Scale) -> np.ndarray:
+    axes_mm = ellipses[:, 2:] * scale * 2
+    least, most = _DIAMETERS_MM
+    sized = (axes_mm.mean(1) >= least) & (axes_mm.mean(1) <= most)
+    return np.asarray(sized & (axes_mm.max(1) <= _MOST_OVAL * axes_mm.min(1)))
+
+
+def distinct(rims: Sequence[Rim]) -> list[Rim]:
+    """Without repeats, and without what lies in a larger hole; from the top of the scan down."""
+    by_size = sorted(rims, key=lambda rim: -rim.width_px * rim.height_px * rim.score)
+    rows = np.array([(r.x_px, r.y_px, r.width_px / 2, r.height_px / 2) for r in by_size])
+    kept = np.ones(len(by_size), bool)
+    for index, row in enumerate(rows):
+        if kept[index]:
+            rest = rows[index + 1 :]
+            room = np.maximum(row[2:] - rest[:, 2:] * 0.7, row[2:] * 0.5)
+            kept[index + 1 :] &= (((rest[:, :2] - row[:2]) / room) ** 2).sum(1) > 1
+    survivors = [rim for rim, keep in zip(by_size, kept, strict=True) if keep]
+    return sorted(survivors, key=lambda rim: (rim.y_px, rim.x_px))

@@ -1,0 +1,23 @@
+"""The `[vision]` section of the config."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from inspector.settings import Settings, SettingsPath
+from typing import Literal
+
+SHIPPED = Path(__file__).parents[1] / "models"
+
+
+class VisionSettings(Settings):
+    device: Literal["auto", "cpu", "cuda", "tensorrt"] = "auto"
+    holes: SettingsPath | None = None
+    """The model that finds holes; for this and the next two, None means the shipped one."""
+    rims: SettingsPath | None = None
+    defects: SettingsPath | None = None
+    threads: int = Field(0, ge=0, le=256)
+    """0 leaves the choice to ONNX Runtime, which takes one for each core."""
+    half_precision: bool = True
+    """On a GPU, find holes and defects in fp16. Rims are always measured in fp32."""
+    engine_cache: SettingsPath = Path("~/.cache/inspector/tensorrt").expanduser()

@@ -1,0 +1,61 @@
+"""Looking over one scan while it grows."""
+
+from dataclasses import replace
+
+from inspector.findings import Defect, Pixels, Rim, Scale
+from inspector.vision import dense, holes
+from inspector.vision.defects import DefectSearch
+from inspector.vision.description import Task
+from inspector.vision.network import Network
+from inspector.vision.tiling import Span, Strips
+
+_STRIP_MM, _MARGIN_MM = 500.0, 40.0
+"""The margin holds half of the largest hole, and some face around it."""
+_SHARED_MM = 5.0
+"""Both strips report a hole this near their border, so that neither can leave it to the other."""
+
+
+class HoleSearch:
+    def __init__(self, finder: Network, fine: Network, scale: Scale) -> None:
+        self._finder, self._fine, self._scale = finder, fine, scale
+        self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
+        self._found: list[Rim] = []
+
+    def look(self, pixels: Pixels, strip: Span) -> None:
+        rows, core = pixels[strip.all], strip.core_within
+        top, bottom = (
+            core.start - _SHARED_MM / self._scale.y,
+            core.stop + _SHARED_MM / self._scale.y,
+        )
+        if self._finder.task is Task.HOLE_MASK:
+            blobs = dense.find_rims(self._finder, rows, self._scale)
+            rims = [rim for rim in blobs if top <= rim.y_px <= bottom]
+        else:
+            guesses = holes.propose(self._finder, rows, self._scale)
+            ours = guesses[(guesses[:, 1] >= top) & (guesses[:, 1] <= bottom)]
+            rims = [rim for rim in holes.measure(self._fine, rows, self._scale, ours) if rim]
+        self._found += [replace(rim, y_px=rim.y_px + strip.start) for rim in rims]
+
+    def rims(self) -> list[Rim]:
+        return holes.distinct(self._found)
+
+
+class Survey:
+    """Each call takes all the rows so far, and does the strips that they complete."""
+
+    def __init__(self, hole_search: HoleSearch | None, defect_search: DefectSearch | None) -> None:
+        self._holes, self._defects = hole_search, defect_search
+
+    def advance(self, pixels: Pixels) -> None:
+        self._look(pixels, final=False)
+
+    def finish(self, pixels: Pixels) -> tuple[list[Rim], list[Defect]]:
+        self._look(pixels, final=True)
+        rims = self._holes.rims() if self._holes else []
+        return rims, self._defects.defects() if self._defects else []
+
+    def _look(self, pixels: Pixels, *, final: bool) -> None:
+        for search in (self._holes, self._defects):
+            if search:
+                for strip in search.strips.ready(len(pixels), final=final):
+                    search.look(pixels, strip)
