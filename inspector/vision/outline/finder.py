@@ -1,0 +1,140 @@
+"""From a scan to an outline, or to the reason why there is none."""
+
+import numpy as np
+
+from inspector.errors import NotInspectableError
+from inspector.findings import Floats, Outline, Pixels, Scale
+from inspector.reasons import Cause
+from inspector.vision.outline import company
+from inspector.vision.outline.box import SMALLEST_PANEL_MM, Box, sight
+from inspector.vision.outline.lines import median
+from inspector.vision.outline.overview import RIM, Map, Overview, shrink
+from inspector.vision.outline.side import measure_side
+from inspector.vision.outline.strip import Facing
+
+_DARKEST_FACE = 12
+_SATURATED = 253
+_MOST_SATURATED_SHARE = 0.15
+_LEAST_MARGIN_PX = 1.0
+_MOST_OUT_OF_SQUARE_DEG = 2.5
+_MOST_OUT_OF_PARALLEL_DEG = 1.0
+_SIDE_NAMES = ("top", "right", "bottom", "left")
+
+
+def find_outline(pixels: Pixels, scale: Scale) -> Outline:
+    """The four sides of the one whole panel in a scan. Raises NotInspectableError otherwise."""
+    if min(pixels.shape) < 32 or min(np.multiply(pixels.shape[::-1], scale)) < SMALLEST_PANEL_MM:
+        raise _no_panel()
+    view = shrink(pixels, scale)
+    sighting = sight(view)
+    if sighting is None:
+        _require_exposed(view.gray, "scan")
+        raise _no_panel()
+    box = sighting.box
+    gray = box.upright.image(view.gray, outside=-1)
+    top, bottom, left, right = box.bounds()
+    _require_exposed(gray[top : bottom + 1, left : right + 1], "panel")
+    faces = [_face_level(gray, box, side, view) for side in range(4)]
+    if company.is_split(sighting, view):
+        raise _several()
+    if company.runs_off(sighting, gray, faces):
+        raise _cut()
+
+    rough = view.to_pixels(box.corners())
+    sides = []
+    for side in range(4):
+        facing = Facing.of(pixels, scale, side)
+        points = measure_side(
+            facing, facing.from_scan(rough[[side, (side + 1) % 4]]), faces[side], view
+        )
+        if points is None:
+            if _margin(box.corners(), view.gray.shape) < RIM + 1:
+                raise _cut()
+            raise _doubt(f"The edge at the {_SIDE_NAMES[side]} of the scan cannot be made out")
+        sides.append(facing.to_scan(points))
+    corners = _corners(sides)
+    if _margin(corners, pixels.shape) < _LEAST_MARGIN_PX:
+        raise _cut()
+    if company.has_neighbour(sighting, view):
+        raise _several()
+    _require_rectangle(corners * scale)
+    return Outline((sides[0], sides[1], sides[2], sides[3]), corners)
+
+
+def _face_level(gray: Map, box: Box, side: int, view: Overview) -> float:
+    """The gray level inside a side, past any shadow that the box has taken in."""
+    top, bottom, left, right = box.bounds(side)
+    depth = min(view.cells(45), bottom - top)
+    return median(np.rot90(gray, side)[top + depth // 4 : top + depth + 1, left : right + 1])
+
+
+def _margin(corners: Floats, shape: tuple[int, ...]) -> float:
+    return float(min(corners.min(), (np.array(shape[::-1]) - 1 - corners).min()))
+
+
+def _corners(sides: list[Floats]) -> Floats:
+    lines = []
+    for side, points in enumerate(sides):
+        along, across = points.T[:: -1 if side % 2 else 1]
+        centred = along - along.mean()
+        slope = centred @ across / (centred @ centred)
+        height = across.mean() - slope * along.mean()
+        lines.append((1, -slope, height) if side % 2 else (-slope, 1, height))
+    meeting = np.cross(np.roll(lines, 1, axis=0), lines)
+    return np.asarray(-meeting[:, :2] / meeting[:, 2:])
+
+
+def _require_exposed(gray: Map, subject: str) -> None:
+    saturated = float(np.mean(gray >= _SATURATED))
+    if saturated > _MOST_SATURATED_SHARE:
+        raise NotInspectableError(
+            Cause.BAD_EXPOSURE,
+            f"{saturated:.0%} of the {subject} is blown out, which hides holes and defects. "
+            "Shorten the exposure for this part.",
+        )
+    level = float(np.sort(gray[::2, ::2], axis=None)[-1 - gray.size // 16])
+    if level < _DARKEST_FACE:
+        raise NotInspectableError(
+            Cause.BAD_EXPOSURE,
+            f"The {subject} is black (gray level {max(level, 0):.0f} of 255; it takes "
+            f"{_DARKEST_FACE}). Check the lamp, the lens cover and the exposure for this part.",
+        )
+
+
+def _require_rectangle(corners_mm: Floats) -> None:
+    sides = (np.roll(corners_mm, -1, axis=0) - corners_mm) @ [1, 1j]
+    skews = np.angle(sides / 1j ** np.arange(4), deg=True)
+    tapered = np.abs(skews[:2] - skews[2:]).max() > _MOST_OUT_OF_PARALLEL_DEG
+    if tapered or np.ptp(skews) > _MOST_OUT_OF_SQUARE_DEG:
+        raise _doubt(f"The edges found are {np.ptp(skews):.1f} degrees off a rectangle")
+
+
+def _no_panel() -> NotInspectableError:
+    return NotInspectableError(
+        Cause.NO_PANEL,
+        "The scan shows no panel's edges. Check that the sensor is clean and that the scan starts "
+        "before the panel and ends after it.",
+    )
+
+
+def _cut() -> NotInspectableError:
+    return NotInspectableError(
+        Cause.PANEL_CUT,
+        "A panel is cut by the border of the scan. Feed panels inside the camera's view, and "
+        "check the margins before and after them.",
+    )
+
+
+def _several() -> NotInspectableError:
+    return NotInspectableError(
+        Cause.SEVERAL_PANELS,
+        "The scan holds more than one panel. Feed panels one at a time, with a larger gap.",
+    )
+
+
+def _doubt(finding: str) -> NotInspectableError:
+    return NotInspectableError(
+        Cause.NO_OUTLINE,
+        f"{finding}. Check that the panel lies straight, that nothing lies on or against it, and "
+        "that it stands out from the belt.",
+    )
