@@ -129,3 +129,16 @@ def parse_scale(text: str) -> Scale:
             "with a decimal point, such as 0.32 or 0.32,0.25"
         )
     return Scale(values[0], values[-1])
+
+
+def require_other_file(output: Path, *inputs: Path) -> None:
+    if any(output.resolve() == path.resolve() for path in inputs):
+        raise UnusableError(f"{output}: is also an input; name another file to write")
+
+
+def write_file(path: Path, contents: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents)
+    except OSError as error:
+        raise UnusableError(f"{path}: cannot be written: {error.strerror}") from error

@@ -63,8 +63,5 @@ def load_calibration(path: Path) -> Calibration:
     return validate(Calibration, data, path)
 
 
-def save_calibration(calibration: Calibration, path: Path) -> None:
-    try:
-        path.write_text(tomli_w.dumps(calibration.model_dump(exclude_none=True)), encoding="utf-8")
-    except OSError as error:
-        raise UnusableError(f"{path}: cannot be written: {error.strerror}") from error
+def dump_calibration(calibration: Calibration) -> str:
+    return tomli_w.dumps(calibration.model_dump(exclude_none=True))

@@ -88,7 +88,7 @@ class Sighting:
 
 
 def fit_corners(outline: Outline, geometry: Geometry) -> Points:
-    """Where the sides meet, in pixels. The lines are fitted in millimetres, as a lens bends them."""
+    """Where the sides meet, in pixels. A lens bends them, so they are fitted in millimetres."""
     lines = [_fit_line(geometry.to_mm(side @ (1, 1j), None)) for side in outline.sides_px]
     corners = []
     for (point, direction), (before, its_direction) in zip(

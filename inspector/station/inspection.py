@@ -8,13 +8,21 @@ from contextlib import contextmanager
 
 from inspector.errors import NotInspectableError
 from inspector.findings import Pixels
-from inspector.judgement.calibration import Geometry
+from inspector.judgement.calibration import Geometry, Points
 from inspector.judgement.grading import GradingSettings
 from inspector.judgement.identification import identify
 from inspector.judgement.part_index import PartIndex
+from inspector.judgement.pattern import Pattern
 from inspector.judgement.result import Result
-from inspector.judgement.sighting import Findings, fit_corners
-from inspector.judgement.verdict import Specification, judge, places_to_look_again, with_rims
+from inspector.judgement.sighting import Findings, Sighting, fit_corners
+from inspector.judgement.teaching import teach
+from inspector.judgement.verdict import (
+    Specification,
+    judge,
+    places_to_look_again,
+    require_measurable,
+    with_rims,
+)
 from inspector.parts.catalogue import Catalogue
 from inspector.parts.template import Material, Template
 from inspector.reasons import Cause, Reason
@@ -51,6 +59,21 @@ class Inspector:
     def specify(self, part: Template) -> Specification:
         """Raises NotInspectableError if this station cannot judge the part."""
         return Specification.of(part, self.geometry, self.grading, MIN_HOLE_PX)
+
+    def find(self, pixels: Pixels, *, surface: bool) -> Findings:
+        """What is on a panel that is not to be judged."""
+        corners_px = _find_corners(pixels, self.geometry)
+        rims, defects = self.vision.survey(self.geometry.scale, surface=surface).finish(pixels)
+        return Findings(corners_px, tuple(rims), tuple(defects))
+
+    def teach(self, pixels: Pixels, known: Template) -> Template:
+        """The template of a good panel, with the name, material and thickness of `known`."""
+        # Only the surface model tells a worm hole from a drilled one.
+        findings = self.find(pixels, surface=known.material == Material.SOLID_WOOD)
+        part = teach(Sighting.of(findings, self.geometry, known.thickness_mm), known)
+        pattern = Pattern.of(part, self.geometry.face)
+        require_measurable(pattern, max(self.geometry.scale), MIN_HOLE_PX)
+        return part
 
 
 class Inspection:
@@ -92,8 +115,7 @@ class Inspection:
 
     def _find(self, pixels: Pixels) -> Findings:
         with self._timed("outline"):
-            corners_px = fit_corners(find_outline(pixels, self._geometry.scale), self._geometry)
-        self._geometry.require_covered(pixels.shape[1], corners_px)
+            corners_px = _find_corners(pixels, self._geometry)
         with self._timed("networks"):
             rims, defects = self._survey.finish(pixels)
         if self._inspector.grading.min_scores:
@@ -157,9 +179,7 @@ class Inspection:
             self._timings_ms[stage] += (time.perf_counter() - started) * 1000
 
 
-def find_holes(vision: Vision, geometry: Geometry, pixels: Pixels) -> Findings:
-    """The outline and the rims of a panel that has no template yet, or a rough scale."""
+def _find_corners(pixels: Pixels, geometry: Geometry) -> Points:
     corners_px = fit_corners(find_outline(pixels, geometry.scale), geometry)
     geometry.require_covered(pixels.shape[1], corners_px)
-    rims, _ = vision.survey(geometry.scale, surface=False).finish(pixels)
-    return Findings(corners_px, tuple(rims))
+    return corners_px

@@ -1,0 +1,50 @@
+"""The calibration plate: a board that a factory drills on its own machine."""
+
+from io import StringIO
+
+from ezdxf.addons import r12writer
+
+from inspector.parts.template import Hole, Material, Template
+
+WIDTH_MM = 400.0
+_MARGIN_MM = 20.0
+_PITCH_MM = 64.0
+_ROWS = 5
+_DEPTH_MM = 12.0
+
+
+def make_plate(length_mm: float, thickness_mm: float) -> Template:
+    """Rows that run across the belt, staggered so that they sample the line every 16 mm.
+
+    Three large holes form an L, which no turn makes its own mirror image. All holes are blind, so
+    a plate fed upside down shows none, rather than the mirror image of its pattern.
+    """
+    row_gap_mm = (WIDTH_MM - 4 * _MARGIN_MM) / (_ROWS - 1)
+    places = []
+    for row in range(_ROWS):
+        x_mm = _MARGIN_MM + _PITCH_MM * (row % 4) / 4
+        while x_mm <= length_mm - _MARGIN_MM:
+            places.append((x_mm, 2 * _MARGIN_MM + row * row_gap_mm, 8.0))
+            x_mm += _PITCH_MM
+    places += [(60.0, 80.0, 15.0), (188.0, 80.0, 15.0), (60.0, 160.0, 15.0)]
+    depth_mm = min(_DEPTH_MM, 0.75 * thickness_mm)
+    return Template(
+        name="calibration-plate",
+        length_mm=length_mm,
+        width_mm=WIDTH_MM,
+        thickness_mm=thickness_mm,
+        material=Material.LAMINATE,
+        holes=tuple(Hole(x_mm=x, y_mm=y, diameter_mm=d, depth_mm=depth_mm) for x, y, d in places),
+    )
+
+
+def plate_dxf(plate: Template) -> str:
+    """In millimetres, as DXF R12, which every CAM program reads."""
+    length, width = plate.length_mm, plate.width_mm
+    text = StringIO()
+    with r12writer(text) as dxf:
+        corners = [(0, 0), (length, 0), (length, width), (0, width)]
+        dxf.add_polyline_2d(corners, closed=True, layer="OUTLINE")
+        for hole in plate.holes:
+            dxf.add_circle((hole.x_mm, hole.y_mm), hole.diameter_mm / 2, layer="DRILL")
+    return text.getvalue()
