@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.findings import Defect, Floats, Pixels, Rim, Scale
 from inspector.vision.resampling import resample
@@ -15,6 +16,12 @@ class Sample:
     defects: tuple[Defect, ...] = ()
     rims: tuple[Rim, ...] = ()
     name: str = ""
+    mask: Pixels | None = None
+    """From 128 up in holes, where the labels came as a mask."""
+    partial_rims: frozenset[int] = frozenset()
+    """Indices of the rims that the image's border cuts."""
+    unsure_rims: frozenset[int] = frozenset()
+    """Indices of the rims that are holes for certain, but are not placed exactly."""
 
     def defect_boxes(self) -> Floats:
         return np.array([defect.box_px for defect in self.defects], float).reshape(-1, 4)
@@ -23,6 +30,23 @@ class Sample:
         """The rims as rows of x, y, half width and half height."""
         rows = [(r.x_px, r.y_px, r.width_px / 2, r.height_px / 2) for r in self.rims]
         return np.array(rows, float).reshape(-1, 4)
+
+    def exact_rims(self) -> tuple[Rim, ...]:
+        """Those that are good enough to measure against."""
+        rough = self.partial_rims | self.unsure_rims
+        return tuple(rim for index, rim in enumerate(self.rims) if index not in rough)
+
+    def hole_mask(self) -> NDArray[np.bool_]:
+        """The labelled mask, or else the pixels whose centres lie inside a rim."""
+        if self.mask is not None:
+            return self.mask > 127
+        mask = np.zeros(self.pixels.shape, bool)
+        for x, y, half_x, half_y in self.ellipses():
+            top, left = max(0, int(y - half_y)), max(0, int(x - half_x))
+            patch = mask[top : max(0, int(y + half_y) + 1), left : max(0, int(x + half_x) + 1)]
+            rows, columns = np.indices(patch.shape, sparse=True)
+            patch |= ((columns + left - x) / half_x) ** 2 + ((rows + top - y) / half_y) ** 2 <= 1
+        return mask
 
     def at_scale(self, wanted: Scale) -> "Sample":
         pixels = resample(self.pixels, self.scale, wanted)
@@ -34,11 +58,17 @@ class Sample:
             for r in self.rims
         ]
         scale = Scale(self.scale.x / x, self.scale.y / y)
-        return Sample(pixels, scale, tuple(defects), tuple(rims), self.name)
+        mask = None if self.mask is None else resample(self.mask, self.scale, wanted)
+        return replace(
+            self, pixels=pixels, scale=scale, defects=tuple(defects), rims=tuple(rims), mask=mask
+        )
 
     def transposed(self) -> "Sample":
         boxes = self.defect_boxes()[:, [1, 0, 3, 2]].tolist()
         defects = [replace(d, box_px=tuple(b)) for d, b in zip(self.defects, boxes, strict=True)]
         rims = [Rim(r.y_px, r.x_px, r.height_px, r.width_px) for r in self.rims]
         pixels, scale = np.ascontiguousarray(self.pixels.T), Scale(*self.scale[::-1])
-        return Sample(pixels, scale, tuple(defects), tuple(rims), self.name)
+        mask = None if self.mask is None else np.ascontiguousarray(self.mask.T)
+        return replace(
+            self, pixels=pixels, scale=scale, defects=tuple(defects), rims=tuple(rims), mask=mask
+        )
