@@ -121,10 +121,9 @@ class Credentials(Settings):
         return next((a for a in self.accounts if hmac.compare_digest(a.secret, secret)), None)
 
     def by_password(self, name: str, password: str) -> Account | None:
-        """The named account, if this is its password or token. Unknown names take as long."""
+        """The named account, if this is its password or token."""
         account = self.named(name)
         if account is None or account.uses_token:
-            _scrypt(password, bytes(16))
             return account if account is self.by_token(password) else None
         _, salt, expected = account.secret.split(":")
         matches = hmac.compare_digest(_scrypt(password, bytes.fromhex(salt)), expected)

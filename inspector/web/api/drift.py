@@ -1,0 +1,56 @@
+"""Control charts, process capability and the warnings drawn from them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel, Field
+
+from inspector.parts.template import MAX_HOLES, MAX_SIZE_MM
+from inspector.records.entries import Capability, ControlChart, DriftWarning, Quantity
+from inspector.web.api.common import Input, PartName, problems
+from inspector.web.context import Web
+
+router = APIRouter(tags=["drift"])
+
+
+class Drift(BaseModel):
+    parts: list[str]
+    warnings: list[DriftWarning]
+
+
+class Capabilities(BaseModel):
+    capabilities: list[Capability]
+
+
+class Subject(Input):
+    part: PartName | None = Field(None, description="Without one: each drill, across parts.")
+
+
+class Series(Subject):
+    quantity: Quantity
+    hole: int | None = Field(None, ge=1, le=MAX_HOLES)
+    diameter_mm: float | None = Field(None, gt=0, le=MAX_SIZE_MM, description="Names a drill.")
+
+
+@router.get("/drift")
+def drift(web: Web) -> Drift:
+    """The parts that have charts, and what is heading for its limit."""
+    charts = web.station.records.charts
+    return Drift(parts=charts.parts(), warnings=charts.warnings())
+
+
+@router.get("/drift/capabilities")
+def capabilities(web: Web, subject: Annotated[Subject, Query()]) -> Capabilities:
+    """Mean, spread and Cpk of a part's pattern and holes, or of each drill."""
+    return Capabilities(capabilities=web.station.records.charts.capabilities(subject.part))
+
+
+@router.get("/drift/chart", responses=problems(404))
+def control_chart(web: Web, series: Annotated[Series, Query()]) -> ControlChart:
+    """A hole takes `part` and `hole`, a pattern `part`, and a drill `diameter_mm`."""
+    chart = web.station.records.charts.chart(
+        series.quantity, series.part, series.hole, series.diameter_mm
+    )
+    if chart is None:
+        raise HTTPException(404, "Nothing is measured for this part, hole or diameter_mm.")
+    return chart

@@ -1,0 +1,75 @@
+// Lays a scan out like the part's drawing: in millimetres, the length running right and the front
+// edge at the bottom. The scan is only ever turned, never mirrored.
+
+import { words } from "./format.js";
+
+const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
+
+function around(points, margin = 0) {
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  const [x, y] = [Math.min(...xs) - margin, Math.min(...ys) - margin];
+  return { x, y, width: Math.max(...xs) + margin - x, height: Math.max(...ys) + margin - y };
+}
+
+/** The corners of a half-open box, where pixel centres lie at integers. */
+const corners = ([x0, y0, x1, y1]) =>
+  [[x0, y0], [x1, y0], [x1, y1], [x0, y1]].map(([x, y]) => [x - 0.5, y - 0.5]);
+
+function turn(outline, [width, height]) {
+  if (!outline) return height > width ? Math.PI / 2 : 0;
+  const [lx, ly] = minus(outline[1], outline[0]);
+  const [wx, wy] = minus(outline[3], outline[0]);
+  // The bottom face shows the drawing mirrored, so there the length runs left.
+  return Math.atan2(ly, lx) + (lx * wy - ly * wx > 0 ? Math.PI : 0);
+}
+
+/** Where everything in a panel's record lies, or null if there is nothing to show. */
+export function layOut({ result, images }) {
+  const size = result.scan_size_px ?? images.find((image) => image.kind === "preview")?.box_px.slice(2);
+  if (!size) return null;
+  const [sx, sy] = result.mm_per_px ?? [1, 1];
+  const toMm = ([x, y]) => [x * sx, y * sy];
+  const angle = turn(result.panel?.corners_px.map(toMm), toMm(size));
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  const matrix = [cos * sx, -sin * sx, sin * sy, cos * sy];
+  const place = ([x, y]) => [matrix[0] * x + matrix[2] * y, matrix[1] * x + matrix[3] * y];
+  const circle = (rim) =>
+    rim && { at: place([rim.x_px, rim.y_px]), radius: (rim.width_px * sx + rim.height_px * sy) / 4 };
+
+  const holes = result.holes
+    .filter((hole) => hole.expected_px || hole.measured_px)
+    .map((hole) => {
+      const [expected, measured] = [circle(hole.expected_px), circle(hole.measured_px)];
+      const { at, radius } = expected ?? measured;
+      const label = hole.number ? `Hole ${hole.number}` : "Extra hole";
+      const box = around([at, (measured ?? expected).at], radius);
+      return { source: hole, bad: hole.status !== "ok", label, box, expected, measured };
+    });
+  const boxed = (source) => ({ source, box: around(corners(source.box_px).map(place)) });
+  const defects = result.defects.map((defect) => ({
+    ...boxed(defect),
+    bad: !defect.allowed,
+    label: words(defect.kind),
+  }));
+  const outline = result.panel?.corners_px.map(place);
+  const extent = around(outline ?? corners([0, 0, ...size]).map(place));
+  const margin = outline ? 0.035 * Math.max(extent.width, extent.height) : 0;
+  return {
+    matrix,
+    outline,
+    holes,
+    defects,
+    crops: images.filter((image) => image.kind === "crop").map(boxed),
+    findings: [...holes, ...defects].filter((mark) => mark.bad),
+    whole: grown(extent, margin),
+  };
+}
+
+export const grown = ({ x, y, width, height }, margin) =>
+  around([[x, y], [x + width, y + height]], margin);
+
+/** A view that shows a hole or a defect with a little of its surroundings. */
+export const closeUp = ({ box }) => grown(box, Math.max(4, 0.25 * Math.max(box.width, box.height)));
+
+export const overlap = (a, b) =>
+  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;

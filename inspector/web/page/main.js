@@ -1,0 +1,77 @@
+import { follower, html, put } from "./lib/dom.js";
+import { onOverview, pollNow } from "./lib/feed.js";
+import { clock } from "./lib/format.js";
+import { refresh } from "./lib/route.js";
+import { loadSession, onSession, signIn, signOut } from "./lib/session.js";
+import { driftView } from "./views/drift.js";
+import { historyView } from "./views/history.js";
+import { lineView } from "./views/line.js";
+import { panelView } from "./views/panel.js";
+import { partsView } from "./views/parts.js";
+import { stationView } from "./views/station.js";
+import { stateBand, stateOf } from "./widgets/state.js";
+
+const VIEWS = {
+  "": lineView,
+  history: historyView,
+  panel: panelView,
+  drift: driftView,
+  parts: partsView,
+  station: stationView,
+};
+
+const find = (selector) => document.querySelector(selector);
+let leaving = new AbortController();
+
+/** A view takes the address's parameters and a signal that fires when it is left. */
+async function showView() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const [, name = "", search] = location.hash.match(/^#\/(\w*)(\?.*)?/) ?? [];
+  const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : lineView;
+  let content;
+  try {
+    content = await view(Object.fromEntries(new URLSearchParams(search)), signal);
+  } catch (error) {
+    content = html("p", { class: "card empty" }, `This cannot be shown. ${error.message}`);
+  }
+  if (signal.aborted) return;
+  if (find("main").dataset.name !== name) scrollTo(0, 0);
+  put(find("main"), content).dataset.name = name;
+  document.body.classList.toggle("wall", view === lineView);
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#/${name === "panel" ? "history" : name}` ? "page" : null;
+  }
+}
+
+const showState = follower(find("#state"), stateBand);
+let version = null;
+
+onOverview((overview, trouble) => {
+  const state = stateOf(overview, trouble);
+  showState(state);
+  document.body.classList.toggle("stale", Boolean(trouble));
+  document.title = `${state.title} · ${overview?.status.name ?? "Panel inspection"}`;
+  if (trouble) return;
+  put(find("#name"), overview.status.name);
+  put(find("#clock"), clock(overview.at));
+  // A wall screen is never reloaded by hand, so it follows an upgrade itself.
+  if (version && version !== overview.status.version) location.reload();
+  version = overview.status.version;
+});
+
+onSession(({ name, has_accounts }) => {
+  put(
+    find("#account"),
+    name && [html("span", {}, name), html("button", { onclick: () => signOut().then(restart) }, "Sign out")],
+    !name && has_accounts && html("button", { onclick: () => signIn().then(restart) }, "Sign in"),
+  );
+});
+
+function restart() {
+  pollNow();
+  refresh();
+}
+
+addEventListener("hashchange", showView);
+loadSession().then(showView, showView);

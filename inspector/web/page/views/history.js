@@ -1,0 +1,98 @@
+// Stored panels, filtered by time, part, verdict, cause and review.
+
+import { get, url } from "../lib/api.js";
+import { html } from "../lib/dom.js";
+import { count, day, minute, moment, percent, sentence, words } from "../lib/format.js";
+import { go, link } from "../lib/route.js";
+import { MARKS, card, causeBars, empty, facts, select, table } from "../widgets/blocks.js";
+import { VERDICTS, verdictBadge } from "../widgets/icons.js";
+
+// Spreadsheets split at a semicolon wherever decimals have a comma.
+const SEPARATOR = (1.5).toLocaleString().includes(",") ? ";" : ",";
+
+export async function historyView({ before, ...filter }) {
+  const { since, until, part } = filter;
+  const [page, statistics, { names }] = await Promise.all([
+    get("panels", { ...filter, before }),
+    get("statistics", { since, until, part }),
+    get("parts/inspected"),
+  ]);
+  return html(
+    "div",
+    { class: "desk" },
+    filterForm(filter, names, statistics.causes),
+    html(
+      "div",
+      { class: "split aside-right" },
+      card("Panels", page.panels.length ? panelTable(page.panels) : empty("No panel matches."), pager(filter, before, page)),
+      totals(statistics, { since, until, part }),
+    ),
+  );
+}
+
+function filterForm(filter, parts, causes) {
+  const field = (label, control) => html("label", {}, label, control);
+  const time = (name) =>
+    html("input", { name, type: "datetime-local", value: filter[name] && `${day(filter[name])}T${minute(filter[name])}` });
+  const choice = (name, options) => {
+    const known = !filter[name] || options.some(([value]) => value === filter[name]);
+    const chosen = known ? [] : [[filter[name], words(filter[name])]];
+    return select({ name, onchange: () => form.requestSubmit() }, [["", "All"], ...chosen, ...options], filter[name]);
+  };
+  const form = html(
+    "form",
+    { class: "card filters", onsubmit: submit },
+    field("From", time("since")),
+    field("To", time("until")),
+    field("Part", choice("part", parts.map((name) => [name, name]))),
+    field("Verdict", choice("verdict", Object.entries(VERDICTS))),
+    field("Cause", choice("cause", causes.map(({ cause }) => [cause, words(cause)]))),
+    field("Review", choice("mark", Object.entries(MARKS))),
+    html("button", { class: "primary" }, "Show"),
+    html("a", { class: "button", href: link("history") }, "Clear"),
+    html("a", { class: "button", href: url("panels.csv", { ...filter, separator: SEPARATOR }), download: true }, "Export CSV"),
+  );
+
+  function submit(event) {
+    event.preventDefault();
+    const values = Object.fromEntries(new FormData(form));
+    const absolute = (local) => local && new Date(local).toISOString();
+    go("history", { ...values, since: absolute(values.since), until: absolute(values.until) });
+  }
+  return form;
+}
+
+const panelTable = (panels) =>
+  table(
+    {
+      "#Panel": ({ id }) => html("a", { href: link("panel", { id }) }, id),
+      Time: ({ at }) => html("time", {}, moment(at)),
+      Verdict: ({ verdict, observing }) => [verdictBadge(verdict), observing && " (observed)"],
+      Part: ({ part }) => part,
+      Reason: ({ message }) => message && sentence(message),
+      Review: ({ mark }) => MARKS[mark],
+    },
+    panels,
+    { onPick: ({ id }) => go("panel", { id }) },
+  );
+
+const pager = (filter, before, { next_before }) =>
+  html(
+    "div",
+    { class: "actions" },
+    before && html("a", { class: "button", href: link("history", filter) }, "Newest"),
+    next_before && html("a", { class: "button", href: link("history", { ...filter, before: next_before }) }, "Older"),
+  );
+
+const totals = ({ total, passed, failed, not_inspected, causes }, period) =>
+  card(
+    period.part ? "This part in this period" : "All parts in this period",
+    facts({
+      Yield: total && `${percent(passed / total)} %`,
+      Panels: count(total),
+      [VERDICTS.pass]: count(passed),
+      [VERDICTS.fail]: count(failed),
+      [VERDICTS.not_inspected]: count(not_inspected),
+    }),
+    causeBars(causes, period),
+  );

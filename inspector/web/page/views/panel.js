@@ -1,0 +1,156 @@
+// One panel: its scan to zoom into, a crop of each finding, every measurement, and its review.
+
+import { get } from "../lib/api.js";
+import { html } from "../lib/dom.js";
+import { fixed, moment, nominal, sentence, signed, words } from "../lib/format.js";
+import { closeUp, layOut } from "../lib/layout.js";
+import { card, empty, facts, table } from "../widgets/blocks.js";
+import { flagged, verdictBadge } from "../widgets/icons.js";
+import { reviewCard } from "../widgets/review.js";
+import { imageUrl, loupe, scanFigure } from "../widgets/scan.js";
+import { zoomControls } from "../widgets/zoom.js";
+
+const MOST_CROPS = 24;
+
+export async function panelView({ id }) {
+  const panel = await get(`panels/${Number(id)}`);
+  const { summary, result } = panel;
+  const layout = layOut(panel);
+  const figure = layout && scanFigure(panel, layout);
+
+  function lookAt(source) {
+    const mark = layout && [...layout.holes, ...layout.defects].find((each) => each.source === source);
+    if (!mark) return;
+    figure.show(closeUp(mark));
+    figure.element.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  }
+
+  return html(
+    "div",
+    { class: "desk" },
+    html(
+      "div",
+      { class: "headline" },
+      verdictBadge(summary.verdict),
+      html("span", { class: "part" }, summary.part ?? "Unknown part"),
+      html("span", { class: "when" }, html("b", {}, `Panel ${summary.id}`), moment(summary.at)),
+    ),
+    html(
+      "div",
+      { class: "split aside-right" },
+      html(
+        "div",
+        { class: "stack" },
+        figure ? viewer(panel, layout, figure) : html("div", { class: "card" }, empty("No scan")),
+        layout?.findings.length > 0 && card("Findings", crops(panel, layout, lookAt)),
+        result.holes.length > 0 && card("Holes, in mm from the edges", holeTable(result.holes, lookAt)),
+        result.defects.length > 0 && card("Surface", defectTable(result.defects, lookAt)),
+      ),
+      html(
+        "div",
+        { class: "stack" },
+        result.reasons.length > 0 &&
+          card("Why", html("ul", { class: "why" }, result.reasons.map(({ message }) => html("li", {}, sentence(message))))),
+        reviewCard(panel),
+        details(panel),
+      ),
+    ),
+  );
+}
+
+function viewer(panel, layout, figure) {
+  layout.crops.forEach((crop) => figure.addImage(crop.source));
+  const scan = panel.images.find((image) => image.kind === "scan");
+  function loadScan({ target }) {
+    figure.addImage(scan);
+    target.disabled = true;
+  }
+  const hint = panel.images.length ? "Close up, a dashed rim is the drawing and a solid one is measured." : "Its images are not stored.";
+  return html(
+    "section",
+    { class: "card viewer" },
+    html("div", { class: "stage" }, figure.element),
+    html(
+      "div",
+      { class: "actions" },
+      zoomControls(figure, layout.whole),
+      scan && [
+        html("button", { onclick: loadScan }, "Full resolution"),
+        html("a", { class: "button", href: imageUrl(panel, scan.name), download: `${panel.summary.id}-${scan.name}` }, "Save scan"),
+      ],
+      html("span", { class: "quiet" }, hint),
+    ),
+  );
+}
+
+const crops = (panel, layout, lookAt) =>
+  html(
+    "div",
+    { class: "crops" },
+    layout.findings
+      .slice(0, MOST_CROPS)
+      .map((finding) => html("button", { onclick: () => lookAt(finding.source) }, loupe(panel, layout, finding), finding.label)),
+  );
+
+const faultsFirst = (rows, isFault) => [...rows.filter(isFault), ...rows.filter((row) => !isFault(row))];
+
+function against(value, limit, format) {
+  if (value == null) return fixed(null);
+  return [flagged(Math.abs(value) > (limit ?? Infinity), "fail", format(value)), limit && html("small", {}, ` / ${nominal(limit)}`)];
+}
+
+function holeTable(holes, onPick) {
+  const oversize = ({ expected, measured }) => expected && measured && measured.diameter_mm - expected.diameter_mm;
+  const drawn = ({ expected }) => expected && `Ø${nominal(expected.diameter_mm)} at ${nominal(expected.x_mm)}, ${nominal(expected.y_mm)}`;
+  return table(
+    {
+      "#Hole": ({ number }) => number,
+      Status: ({ status }) => flagged(status !== "ok", "fail", status === "ok" ? "OK" : words(status)),
+      Drawing: drawn,
+      "#x": ({ measured }) => fixed(measured?.x_mm),
+      "#y": ({ measured }) => fixed(measured?.y_mm),
+      "#Ø": ({ measured }) => fixed(measured?.diameter_mm),
+      "#Off pattern x": ({ residual_mm }) => signed(residual_mm?.[0]),
+      "#Off pattern y": ({ residual_mm }) => signed(residual_mm?.[1]),
+      "#Distance / limit": (hole) => against(hole.residual_mm && Math.hypot(...hole.residual_mm), hole.position_limit_mm, fixed),
+      "#Ø error / limit": (hole) => against(oversize(hole), hole.diameter_limit_mm, signed),
+    },
+    faultsFirst(holes, ({ status }) => status !== "ok"),
+    { onPick },
+  );
+}
+
+const defectTable = (defects, onPick) =>
+  table(
+    {
+      Kind: ({ kind }) => words(kind),
+      Grading: ({ allowed }) => flagged(!allowed, "fail", allowed ? "Allowed" : "Not allowed"),
+      "#Size, mm": ({ size_mm }) => fixed(size_mm, 1),
+      "#Score": ({ score }) => fixed(score),
+    },
+    faultsFirst(defects, ({ allowed }) => !allowed),
+    { onPick },
+  );
+
+function details({ summary, result }) {
+  const { panel, checked, not_checked, versions, timings_ms } = result;
+  const named = (values, format) => Object.fromEntries(Object.entries(values).map(([name, value]) => [words(name), format(value)]));
+  const list = (items) => sentence(items.join(", ").replaceAll("_", " "));
+  return [
+    card(
+      "Panel",
+      facts({
+        Size: panel && `${fixed(panel.length_mm)} × ${fixed(panel.width_mm)} mm`,
+        "Pattern offset": panel?.offset_mm && [against(Math.hypot(...panel.offset_mm), panel.offset_limit_mm, fixed), " mm"],
+        "Offset x, y": panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
+        Code: summary.code,
+        "PLC's number": summary.panel_id,
+        Mode: summary.observing && "Observed only, not sorted",
+        Checked: list(checked),
+        "Not checked": list(not_checked),
+      }),
+    ),
+    Object.keys(versions).length > 0 && card("Versions", facts(named(versions, String))),
+    Object.keys(timings_ms).length > 0 && card("Timings", facts(named(timings_ms, (ms) => `${fixed(ms, 1)} ms`))),
+  ];
+}
