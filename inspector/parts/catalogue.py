@@ -10,9 +10,6 @@ from inspector.parts.files import SUFFIXES
 from inspector.parts.template import Point, Template
 from inspector.reasons import Cause
 
-MIRRORED = "@mirrored"
-"""Ends the name of the other hand of a program that makes both."""
-
 
 @dataclass(frozen=True, slots=True)
 class Entry:

@@ -22,3 +22,8 @@ class RefusedFileError(UnusableError):
         super().__init__(message)
         self.name = name
         self.size_mm = size_mm
+
+
+def printable(text: str) -> str:
+    """File names from old shares need not be UTF-8, but what is stored and served must be."""
+    return text.encode(errors="backslashreplace").decode()

@@ -5,7 +5,7 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from inspector.parts.template import Exposure, Face, Length, Material, Tolerances
 from inspector.settings import Settings, SettingsPath
@@ -88,7 +88,7 @@ class Profile(Settings):
     length_mm: Length | None = None
     width_mm: Length | None = None
     """For CSV."""
-    tools: dict[str, Length] = {}
+    tools: dict[str, Length] = Field(default_factory=dict)
     """Diameter in millimetres, by tool number or name."""
     ignore: tuple[str, ...] = ()
     """Patterns for the macros and included files that neither drill nor move anything."""

@@ -1,0 +1,96 @@
+"""What a DXF layer's name says about the shapes on it."""
+
+import math
+import re
+from typing import NamedTuple
+
+from inspector.parts.programs.draft import ProgramError
+from inspector.parts.settings import Layer, Profile, Role
+from inspector.parts.template import Face
+
+_NUMBER = r"\d+(?:[._]\d+)?"
+_DEPTH = rf"(?P<depth>{_NUMBER})"
+_NOTES = "dim|dims|dimensions?|annotations?|notes?|text|labels?|title|titleblock|defpoints|noprint"
+_NOTES += "|hatch|cent(?:er|re)(?:lines?|marks?)?|construction|bemassung"
+
+
+def _layer(pattern: str, role: Role, **more: object) -> Layer:
+    return Layer.model_validate({"pattern": f"(?i){pattern}", "role": role, **more})
+
+
+def _words(words: str) -> str:
+    return rf"(?:.*[^a-z])?(?:{words})(?:[^a-z].*)?"
+
+
+_CONVENTIONS = (
+    # woodWOP
+    _layer(rf"(?:Werkstk|ProcPart)(?:_(?P<thickness>{_NUMBER}))?.*", Role.OUTLINE),
+    _layer(r"V_(?:Bohr|Drill)_?(?:LSL|SSS)(?:_.*)?", Role.HOLE, through=True),
+    _layer(rf"V_(?:Bohr|Drill)[a-z]*(?:_{_DEPTH})?.*", Role.HOLE),
+    _layer(rf"U_(?:Bohr|Drill)[a-z]*(?:_{_DEPTH})?.*", Role.HOLE, face=Face.BOTTOM),
+    _layer(r"H_(?:Bohr|Drill).*", Role.EDGE_BORE),
+    _layer(r"V_(?:Fraes|Trim|Saeg|Saw|Tasche|Pocket).*", Role.AREA),
+    # Biesse
+    _layer(r"TCHW0B2(?!\d)(?:D(?P<depth>\d+))?.*", Role.HOLE, depth_scale=0.01),
+    _layer(r"TCHW5B2(?!\d)(?:D(?P<depth>\d+))?.*", Role.HOLE, depth_scale=0.01, face=Face.BOTTOM),
+    _layer(r"TCHW[1-4]B2(?!\d).*", Role.EDGE_BORE),
+    _layer(r"TCHW0B\d.*", Role.AREA),
+    # Opendesk
+    _layer(rf"TOP-HOLE(?:.*DIAM_{_DEPTH}MM)?.*", Role.HOLE),
+    _layer(rf"REV-HOLE(?:.*DIAM_{_DEPTH}MM)?.*", Role.HOLE, face=Face.BOTTOM),
+    _layer(r"TOP-CUT-OUTSIDE.*", Role.OUTLINE),
+    _layer(r"TOP-CUT-INSIDE.*", Role.AREA, through=True),
+    _layer(r"TOP-(?:POCKET|CHAMFER).*", Role.AREA),
+    _layer(r"REV-(?:POCKET|CHAMFER).*", Role.AREA, face=Face.BOTTOM),
+    # Plain words
+    _layer(_words(_NOTES), Role.IGNORE),
+    _layer(_words("pockets?|grooves?|dados?"), Role.AREA),
+    _layer(_words("drill(?:s|ing)?|holes?|bores?|bohrung(?:en)?"), Role.HOLE),
+)
+_SHEET = re.compile(r"BOARD_\$TH.*|SHEET", re.IGNORECASE)
+_OTHER_SIDE = re.compile(
+    _words("bottom|back|rear|under(?:side)?|below|reverse|unten|edge|horiz(?:ontal)?"),
+    re.IGNORECASE,
+)
+_SCALED_BLOCKS = re.compile(r"U_(?:Bohr|Drill).*", re.IGNORECASE)
+
+
+class Meaning(NamedTuple):
+    role: Role | None = None
+    """None where the name says nothing, so that the shapes must speak for themselves."""
+    face: Face = Face.TOP
+    depth_mm: float | None = None
+    thickness_mm: float | None = None
+    is_sheet: bool = False
+    is_doubtful: bool = False
+    """The name hints at another side than the top, but at no known way of drawing it."""
+    has_scaled_blocks: bool = False
+    """Each block on it is a hole whose diameter is its x scale."""
+
+
+def meaning_of(name: str, profile: Profile) -> Meaning:
+    for layer in (*profile.layers, *_CONVENTIONS):
+        if found := layer.pattern.fullmatch(name):
+            depth, thickness = (_number(found, key, layer) for key in ("depth", "thickness"))
+            return Meaning(
+                layer.role,
+                layer.face,
+                math.inf if layer.through else depth,
+                thickness,
+                is_doubtful=layer is _CONVENTIONS[-1] and bool(_OTHER_SIDE.fullmatch(name)),
+                has_scaled_blocks=bool(_SCALED_BLOCKS.fullmatch(name)),
+            )
+    return Meaning(
+        is_sheet=bool(_SHEET.fullmatch(name)), is_doubtful=bool(_OTHER_SIDE.fullmatch(name))
+    )
+
+
+def _number(found: re.Match[str], group: str, layer: Layer) -> float | None:
+    text = found.groupdict().get(group)
+    if not text:
+        return None
+    if not re.fullmatch(r"\d{1,9}([._,]\d+)?", text):
+        raise ProgramError(
+            f"layer {found.string!r} gives {text!r} as {group}; correct the profile's pattern"
+        )
+    return float(re.sub("[_,]", ".", text)) * layer.depth_scale or None
