@@ -52,6 +52,7 @@ def export(
             output_names=list(OUTPUTS[description.task]),
             dynamic_axes={"pixels": free},
             opset_version=_OPSET,
+            do_constant_folding=False,  # the weights keep their names, so that training can resume
             dynamo=False,  # tracing takes a second, and writes no source paths into the file
         )
     write_model(
