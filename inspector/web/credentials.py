@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import os
+import re
 import secrets
 import tempfile
 from enum import StrEnum
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import tomli_w
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from inspector.errors import UnusableError
 from inspector.settings import Settings, read_toml, validate
@@ -43,8 +44,14 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
+def _plain(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .@'-]*", name):
+        raise ValueError("use letters, digits, spaces and . @ ' - _")
+    return name
+
+
 class Account(Settings):
-    name: Annotated[str, StringConstraints(max_length=MAX_NAME_LENGTH, pattern=r"^\w[\w .@-]*$")]
+    name: Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_plain)]
     role: Role
     secret: str = Field(pattern=r"^(scrypt:[0-9a-f]{32}|sha256):[0-9a-f]{64}$", repr=False)
 

@@ -18,6 +18,7 @@ class Pacing:
     def __init__(self, is_judging: Callable[[], bool]) -> None:
         self._is_judging = is_judging
         self._chores = asyncio.Lock()
+        self._rested_at = 0.0
 
     async def give_way(self) -> None:
         """Wait while a panel is between its trailing edge and its verdict."""
@@ -33,9 +34,10 @@ class Pacing:
             return work(), time.thread_time() - started
 
         async with self._chores:
+            await asyncio.sleep(self._rested_at - time.monotonic())
             await self.give_way()
             result, spent_s = await to_thread.run_sync(timed)
-            await asyncio.sleep(spent_s)
+            self._rested_at = time.monotonic() + spent_s
         return result
 
 

@@ -30,6 +30,7 @@ class Series(Subject):
     quantity: Quantity
     hole: int | None = Field(None, ge=1, le=MAX_HOLES)
     diameter_mm: float | None = Field(None, gt=0, le=MAX_SIZE_MM, description="Names a drill.")
+    limit_mm: float | None = Field(None, gt=0, description="If parts give a drill several limits.")
 
 
 @router.get("/drift")
@@ -40,17 +41,16 @@ def drift(web: Web) -> Drift:
 
 
 @router.get("/drift/capabilities")
-def capabilities(web: Web, subject: Annotated[Subject, Query()]) -> Capabilities:
+async def capabilities(web: Web, subject: Annotated[Subject, Query()]) -> Capabilities:
     """Mean, spread and Cpk of a part's pattern and holes, or of each drill."""
-    return Capabilities(capabilities=web.station.records.charts.capabilities(subject.part))
+    found = await web.pacing.chore(lambda: web.station.records.charts.capabilities(subject.part))
+    return Capabilities(capabilities=found)
 
 
 @router.get("/drift/chart", responses=problems(404))
-def control_chart(web: Web, series: Annotated[Series, Query()]) -> ControlChart:
+async def control_chart(web: Web, series: Annotated[Series, Query()]) -> ControlChart:
     """A hole takes `part` and `hole`, a pattern `part`, and a drill `diameter_mm`."""
-    chart = web.station.records.charts.chart(
-        series.quantity, series.part, series.hole, series.diameter_mm
-    )
+    chart = await web.pacing.chore(lambda: web.station.records.charts.chart(**dict(series)))
     if chart is None:
         raise HTTPException(404, "Nothing is measured for this part, hole or diameter_mm.")
     return chart

@@ -137,7 +137,12 @@ def review_panel(
         raise invalid("body", "mark", str(error)) from error
 
 
-@router.delete("/panels/{id}/review", status_code=204, dependencies=[OPERATOR])
+@router.delete(
+    "/panels/{id}/review", status_code=204, dependencies=[OPERATOR], responses=problems(404)
+)
 def withdraw_review(web: Web, record_id: RecordId) -> None:
     """Take a review back, if there is one."""
-    web.station.records.reviews.withdraw(record_id)
+    try:
+        web.station.records.reviews.withdraw(record_id)
+    except UnknownPanelError as error:
+        raise HTTPException(404, _NO_PANEL) from error

@@ -63,7 +63,10 @@ onOverview((overview, trouble) => {
 onSession(({ name, has_accounts }) => {
   put(
     find("#account"),
-    name && [html("span", {}, name), html("button", { onclick: () => signOut().then(restart) }, "Sign out")],
+    name && [
+      html("span", {}, name),
+      html("button", { onclick: () => signOut().then(restart) }, "Sign out"),
+    ],
     !name && has_accounts && html("button", { onclick: () => signIn().then(restart) }, "Sign in"),
   );
 });

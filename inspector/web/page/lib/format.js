@@ -18,7 +18,8 @@ export const signed = (number, digits = 2) =>
 export const nominal = (number) => (number == null ? NONE : String(Number(number.toFixed(2))));
 
 /** Rounded down, so that one reject in thousands never reads as 100. */
-export const percent = (share) => fixed(share == null ? null : Math.floor(share * 1000 + 1e-9) / 10, 1);
+export const percent = (share) =>
+  fixed(share == null ? null : Math.floor(share * 1000 + 1e-9) / 10, 1);
 
 export function minute(time) {
   const date = new Date(time);

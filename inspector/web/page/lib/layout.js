@@ -13,7 +13,12 @@ function around(points, margin = 0) {
 
 /** The corners of a half-open box, where pixel centres lie at integers. */
 const corners = ([x0, y0, x1, y1]) =>
-  [[x0, y0], [x1, y0], [x1, y1], [x0, y1]].map(([x, y]) => [x - 0.5, y - 0.5]);
+  [
+    [x0, y0],
+    [x1, y0],
+    [x1, y1],
+    [x0, y1],
+  ].map(([x, y]) => [x - 0.5, y - 0.5]);
 
 function turn(outline, [width, height]) {
   if (!outline) return height > width ? Math.PI / 2 : 0;
@@ -25,7 +30,8 @@ function turn(outline, [width, height]) {
 
 /** Where everything in a panel's record lies, or null if there is nothing to show. */
 export function layOut({ result, images }) {
-  const size = result.scan_size_px ?? images.find((image) => image.kind === "preview")?.box_px.slice(2);
+  const size =
+    result.scan_size_px ?? images.find((image) => image.kind === "preview")?.box_px.slice(2);
   if (!size) return null;
   const [sx, sy] = result.mm_per_px ?? [1, 1];
   const toMm = ([x, y]) => [x * sx, y * sy];
@@ -34,7 +40,10 @@ export function layOut({ result, images }) {
   const matrix = [cos * sx, -sin * sx, sin * sy, cos * sy];
   const place = ([x, y]) => [matrix[0] * x + matrix[2] * y, matrix[1] * x + matrix[3] * y];
   const circle = (rim) =>
-    rim && { at: place([rim.x_px, rim.y_px]), radius: (rim.width_px * sx + rim.height_px * sy) / 4 };
+    rim && {
+      at: place([rim.x_px, rim.y_px]),
+      radius: (rim.width_px * sx + rim.height_px * sy) / 4,
+    };
 
   const holes = result.holes
     .filter((hole) => hole.expected_px || hole.measured_px)
@@ -66,7 +75,13 @@ export function layOut({ result, images }) {
 }
 
 export const grown = ({ x, y, width, height }, margin) =>
-  around([[x, y], [x + width, y + height]], margin);
+  around(
+    [
+      [x, y],
+      [x + width, y + height],
+    ],
+    margin,
+  );
 
 /** A view that shows a hole or a defect with a little of its surroundings. */
 export const closeUp = ({ box }) => grown(box, Math.max(4, 0.25 * Math.max(box.width, box.height)));

@@ -18,7 +18,8 @@ export async function loadSession() {
   listener(session);
 }
 
-export const signOut = () => send("DELETE", "session").then(loadSession, (error) => notify(error.message));
+export const signOut = () =>
+  send("DELETE", "session").then(loadSession, (error) => notify(error.message));
 
 export function notify(text) {
   const notice = put(document.querySelector("#notice"), text);
@@ -29,7 +30,8 @@ export function notify(text) {
 /** Asks for a name and a password. Resolves to whether someone signed in. */
 export function signIn() {
   const problem = html("p", { class: "problem", role: "alert" });
-  const field = (label, attributes) => html("label", {}, label, html("input", { required: true, ...attributes }));
+  const field = (label, attributes) =>
+    html("label", {}, label, html("input", { required: true, ...attributes }));
   const dialog = html(
     "dialog",
     {},

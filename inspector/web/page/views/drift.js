@@ -12,26 +12,33 @@ const CAPABLE_CPK = 1.33;
 const AXES = ["Along the length (x), mm", "Along the width (y), mm"];
 
 /** The parameters that name a feature, in the address and in the API. */
-const keyOf = ({ quantity, part, hole, diameter_mm }) => ({ part, quantity, hole, diameter_mm: part ? null : diameter_mm });
+const keyOf = ({ quantity, part, hole, diameter_mm, limit_mm }) =>
+  part ? { part, quantity, hole } : { quantity, diameter_mm, limit_mm };
 
-function nameOf({ quantity, hole, diameter_mm }) {
+function nameOf({ quantity, hole, diameter_mm, limit_mm }) {
   if (quantity === "pattern") return "Whole pattern";
-  return hole ? `Hole ${hole}, Ø${nominal(diameter_mm)}, ${quantity}` : `Drill Ø${nominal(diameter_mm)}`;
+  return hole
+    ? `Hole ${hole}, Ø${nominal(diameter_mm)}, ${quantity}`
+    : `Drill Ø${nominal(diameter_mm)} ± ${nominal(limit_mm)}`;
 }
 
-const worstFirst = (a, b) => Boolean(b.warning) - Boolean(a.warning) || (a.cpk ?? 1e9) - (b.cpk ?? 1e9);
+const worstFirst = (a, b) =>
+  Boolean(b.warning) - Boolean(a.warning) || (a.cpk ?? 1e9) - (b.cpk ?? 1e9);
 
 export async function driftView(parameters) {
   const { parts, warnings } = await get("drift");
   // Opened from the menu, it goes straight to what is drifting.
-  const asked = Object.keys(parameters).length || !warnings.length ? parameters : keyOf(warnings[0].feature);
+  const asked =
+    Object.keys(parameters).length || !warnings.length ? parameters : keyOf(warnings[0].feature);
   const { capabilities } = await get("drift/capabilities", { part: asked.part });
   capabilities.sort(worstFirst);
   const address = ({ feature }) => link("drift", keyOf(feature));
-  const picked = capabilities.find((each) => address(each) === link("drift", keyOf(asked))) ?? capabilities[0];
+  const picked =
+    capabilities.find((each) => address(each) === link("drift", keyOf(asked))) ?? capabilities[0];
   const chart = picked && (await get("drift/chart", keyOf(picked.feature)));
   const subjects = [["", "Each drill, across all parts"], ...parts.map((part) => [part, part])];
-  const choose = ({ target }) => go("drift", { part: target.value, quantity: target.value ? null : "diameter" });
+  const choose = ({ target }) =>
+    go("drift", { part: target.value, quantity: target.value ? null : "diameter" });
 
   return html(
     "div",
@@ -49,8 +56,16 @@ export async function driftView(parameters) {
         "div",
         { class: "stack" },
         warnings.length > 0 &&
-          card("Heading for a limit", warnings.map((each) => html("a", { href: address(each) }, flagged(true, "warning", sentence(each.message))))),
-        card("Capability, worst first", picked ? capabilityTable(capabilities, picked) : empty("Nothing is measured yet.")),
+          card(
+            "Heading for a limit",
+            warnings.map((each) =>
+              html("a", { href: address(each) }, flagged(true, "warning", sentence(each.message))),
+            ),
+          ),
+        card(
+          "Capability, worst first",
+          picked ? capabilityTable(capabilities, picked) : empty("Nothing is measured yet."),
+        ),
       ),
       chart && chartCard(chart),
     ),
@@ -74,12 +89,22 @@ function chartCard({ capability: { feature, mean_mm, sigma_mm, cpk }, ids, devia
     const title = deviations_mm.length > 1 ? AXES[axis] : "Diameter against the drawing, mm";
     const [mean, sigma] = [mean_mm[axis], sigma_mm[axis]];
     return [
-      html("h3", {}, title, html("span", { class: "quiet" }, `mean ${signed(mean, 3)} · σ ${fixed(sigma, 3)}`)),
+      html(
+        "h3",
+        {},
+        title,
+        html("span", { class: "quiet" }, `mean ${signed(mean, 3)} · σ ${fixed(sigma, 3)}`),
+      ),
       controlChart({ title, ids, values, mean, sigma, limit: feature.limit_mm }),
     ];
   });
-  const legend = "The band is the mean ± 3 σ. A triangle lies outside it, a cross outside the limit. A point opens its panel.";
-  const section = card([nameOf(feature), html("span", {}, `Cpk ${fixed(cpk)}`)], series, html("p", { class: "quiet" }, legend));
+  const legend =
+    "The band is the mean ± 3 σ. A triangle lies outside it, a cross outside the limit. A point opens its panel.";
+  const section = card(
+    [nameOf(feature), html("span", {}, `Cpk ${fixed(cpk)}`)],
+    series,
+    html("p", { class: "quiet" }, legend),
+  );
   section.classList.add("sticky");
   return section;
 }

@@ -24,7 +24,11 @@ export async function historyView({ before, ...filter }) {
     html(
       "div",
       { class: "split aside-right" },
-      card("Panels", page.panels.length ? panelTable(page.panels) : empty("No panel matches."), pager(filter, before, page)),
+      card(
+        "Panels",
+        page.panels.length ? panelTable(page.panels) : empty("No panel matches."),
+        pager(filter, before, page),
+      ),
       totals(statistics, { since, until, part }),
     ),
   );
@@ -33,24 +37,52 @@ export async function historyView({ before, ...filter }) {
 function filterForm(filter, parts, causes) {
   const field = (label, control) => html("label", {}, label, control);
   const time = (name) =>
-    html("input", { name, type: "datetime-local", value: filter[name] && `${day(filter[name])}T${minute(filter[name])}` });
+    html("input", {
+      name,
+      type: "datetime-local",
+      value: filter[name] && `${day(filter[name])}T${minute(filter[name])}`,
+    });
   const choice = (name, options) => {
     const known = !filter[name] || options.some(([value]) => value === filter[name]);
     const chosen = known ? [] : [[filter[name], words(filter[name])]];
-    return select({ name, onchange: () => form.requestSubmit() }, [["", "All"], ...chosen, ...options], filter[name]);
+    return select(
+      { name, onchange: () => form.requestSubmit() },
+      [["", "All"], ...chosen, ...options],
+      filter[name],
+    );
   };
   const form = html(
     "form",
     { class: "card filters", onsubmit: submit },
     field("From", time("since")),
     field("To", time("until")),
-    field("Part", choice("part", parts.map((name) => [name, name]))),
+    field(
+      "Part",
+      choice(
+        "part",
+        parts.map((name) => [name, name]),
+      ),
+    ),
     field("Verdict", choice("verdict", Object.entries(VERDICTS))),
-    field("Cause", choice("cause", causes.map(({ cause }) => [cause, words(cause)]))),
+    field(
+      "Cause",
+      choice(
+        "cause",
+        causes.map(({ cause }) => [cause, words(cause)]),
+      ),
+    ),
     field("Review", choice("mark", Object.entries(MARKS))),
     html("button", { class: "primary" }, "Show"),
     html("a", { class: "button", href: link("history") }, "Clear"),
-    html("a", { class: "button", href: url("panels.csv", { ...filter, separator: SEPARATOR }), download: true }, "Export CSV"),
+    html(
+      "a",
+      {
+        class: "button",
+        href: url("panels.csv", { ...filter, separator: SEPARATOR }),
+        download: true,
+      },
+      "Export CSV",
+    ),
   );
 
   function submit(event) {
@@ -81,7 +113,12 @@ const pager = (filter, before, { next_before }) =>
     "div",
     { class: "actions" },
     before && html("a", { class: "button", href: link("history", filter) }, "Newest"),
-    next_before && html("a", { class: "button", href: link("history", { ...filter, before: next_before }) }, "Older"),
+    next_before &&
+      html(
+        "a",
+        { class: "button", href: link("history", { ...filter, before: next_before }) },
+        "Older",
+      ),
   );
 
 const totals = ({ total, passed, failed, not_inspected, causes }, period) =>

@@ -76,7 +76,10 @@ function lacksImages(panel) {
   return !previewOf(panel) || (layout.findings.length > 0 && layout.crops.length === 0);
 }
 
-const onWall = (panel) => ({ ...panel, images: panel.images.filter((image) => image.kind !== "scan") });
+const onWall = (panel) => ({
+  ...panel,
+  images: panel.images.filter((image) => image.kind !== "scan"),
+});
 
 function reasons({ reasons: all }, most) {
   return html(
@@ -88,7 +91,8 @@ function reasons({ reasons: all }, most) {
 }
 
 function coverage({ holes, checked }) {
-  const inOrder = holes.length > 0 && `${count(holes.length)} of ${count(holes.length)} holes within tolerance`;
+  const inOrder =
+    holes.length > 0 && `${count(holes.length)} of ${count(holes.length)} holes within tolerance`;
   return html(
     "ul",
     { class: "reasons" },
@@ -110,7 +114,12 @@ function lastPanel(record) {
       { class: "headline" },
       verdictBadge(verdict),
       html("span", { class: "part" }, part ?? "Unknown part"),
-      html("span", { class: "when" }, html("b", {}, `Panel ${id}`), `${clock(at)} · ${observing ? "observed only" : age}`),
+      html(
+        "span",
+        { class: "when" },
+        html("b", {}, `Panel ${id}`),
+        `${clock(at)} · ${observing ? "observed only" : age}`,
+      ),
     ),
     html("div", { class: "stage" }, layout ? scanFigure(panel, layout).element : empty("No scan")),
     verdict === "pass" ? coverage(panel.result) : reasons(panel.result, MOST_REASONS),
@@ -156,7 +165,13 @@ function shiftFigures(shift) {
         html("b", {}, percent(total ? passed / total : null), html("small", {}, "%")),
         `yield of ${count(total)}`,
       ),
-      html("div", { class: "tallies" }, tally("pass", passed), tally("fail", failed), tally("not_inspected", not_inspected)),
+      html(
+        "div",
+        { class: "tallies" },
+        tally("pass", passed),
+        tally("fail", failed),
+        tally("not_inspected", not_inspected),
+      ),
     ),
     causeBars(causes.slice(0, MOST_CAUSES), { since }),
   ];
@@ -165,7 +180,11 @@ function shiftFigures(shift) {
 const recentTile = ({ id, verdict, causes }) =>
   html(
     "a",
-    { class: verdict, href: link("panel", { id }), title: [VERDICTS[verdict], ...causes.map(words)].join(" · ") },
+    {
+      class: verdict,
+      href: link("panel", { id }),
+      title: [VERDICTS[verdict], ...causes.map(words)].join(" · "),
+    },
     icon(verdict),
     html("span", {}, id),
   );

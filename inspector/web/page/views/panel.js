@@ -19,7 +19,8 @@ export async function panelView({ id }) {
   const figure = layout && scanFigure(panel, layout);
 
   function lookAt(source) {
-    const mark = layout && [...layout.holes, ...layout.defects].find((each) => each.source === source);
+    const mark =
+      layout && [...layout.holes, ...layout.defects].find((each) => each.source === source);
     if (!mark) return;
     figure.show(closeUp(mark));
     figure.element.scrollIntoView({ block: "nearest", behavior: "smooth" });
@@ -43,14 +44,22 @@ export async function panelView({ id }) {
         { class: "stack" },
         figure ? viewer(panel, layout, figure) : html("div", { class: "card" }, empty("No scan")),
         layout?.findings.length > 0 && card("Findings", crops(panel, layout, lookAt)),
-        result.holes.length > 0 && card("Holes, in mm from the edges", holeTable(result.holes, lookAt)),
+        result.holes.length > 0 &&
+          card("Holes, in mm from the edges", holeTable(result.holes, lookAt)),
         result.defects.length > 0 && card("Surface", defectTable(result.defects, lookAt)),
       ),
       html(
         "div",
         { class: "stack" },
         result.reasons.length > 0 &&
-          card("Why", html("ul", { class: "why" }, result.reasons.map(({ message }) => html("li", {}, sentence(message))))),
+          card(
+            "Why",
+            html(
+              "ul",
+              { class: "why" },
+              result.reasons.map(({ message }) => html("li", {}, sentence(message))),
+            ),
+          ),
         reviewCard(panel),
         details(panel),
       ),
@@ -65,7 +74,9 @@ function viewer(panel, layout, figure) {
     figure.addImage(scan);
     target.disabled = true;
   }
-  const hint = panel.images.length ? "Close up, a dashed rim is the drawing and a solid one is measured." : "Its images are not stored.";
+  const hint = panel.images.length
+    ? "Close up, a dashed rim is the drawing and a solid one is measured."
+    : "Its images are not stored.";
   return html(
     "section",
     { class: "card viewer" },
@@ -76,7 +87,15 @@ function viewer(panel, layout, figure) {
       zoomControls(figure, layout.whole),
       scan && [
         html("button", { onclick: loadScan }, "Full resolution"),
-        html("a", { class: "button", href: imageUrl(panel, scan.name), download: `${panel.summary.id}-${scan.name}` }, "Save scan"),
+        html(
+          "a",
+          {
+            class: "button",
+            href: imageUrl(panel, scan.name),
+            download: `${panel.summary.id}-${scan.name}`,
+          },
+          "Save scan",
+        ),
       ],
       html("span", { class: "quiet" }, hint),
     ),
@@ -89,30 +108,48 @@ const crops = (panel, layout, lookAt) =>
     { class: "crops" },
     layout.findings
       .slice(0, MOST_CROPS)
-      .map((finding) => html("button", { onclick: () => lookAt(finding.source) }, loupe(panel, layout, finding), finding.label)),
+      .map((finding) =>
+        html(
+          "button",
+          { onclick: () => lookAt(finding.source) },
+          loupe(panel, layout, finding),
+          finding.label,
+        ),
+      ),
   );
 
-const faultsFirst = (rows, isFault) => [...rows.filter(isFault), ...rows.filter((row) => !isFault(row))];
+const faultsFirst = (rows, isFault) => [
+  ...rows.filter(isFault),
+  ...rows.filter((row) => !isFault(row)),
+];
 
 function against(value, limit, format) {
   if (value == null) return fixed(null);
-  return [flagged(Math.abs(value) > (limit ?? Infinity), "fail", format(value)), limit && html("small", {}, ` / ${nominal(limit)}`)];
+  return [
+    flagged(Math.abs(value) > (limit ?? Infinity), "fail", format(value)),
+    limit && html("small", {}, ` / ${nominal(limit)}`),
+  ];
 }
 
 function holeTable(holes, onPick) {
-  const oversize = ({ expected, measured }) => expected && measured && measured.diameter_mm - expected.diameter_mm;
-  const drawn = ({ expected }) => expected && `Ø${nominal(expected.diameter_mm)} at ${nominal(expected.x_mm)}, ${nominal(expected.y_mm)}`;
+  const oversize = ({ expected, measured }) =>
+    expected && measured && measured.diameter_mm - expected.diameter_mm;
+  const drawn = ({ expected }) =>
+    expected &&
+    `Ø${nominal(expected.diameter_mm)} at ${nominal(expected.x_mm)}, ${nominal(expected.y_mm)}`;
   return table(
     {
       "#Hole": ({ number }) => number,
-      Status: ({ status }) => flagged(status !== "ok", "fail", status === "ok" ? "OK" : words(status)),
+      Status: ({ status }) =>
+        flagged(status !== "ok", "fail", status === "ok" ? "OK" : words(status)),
       Drawing: drawn,
       "#x": ({ measured }) => fixed(measured?.x_mm),
       "#y": ({ measured }) => fixed(measured?.y_mm),
       "#Ø": ({ measured }) => fixed(measured?.diameter_mm),
       "#Off pattern x": ({ residual_mm }) => signed(residual_mm?.[0]),
       "#Off pattern y": ({ residual_mm }) => signed(residual_mm?.[1]),
-      "#Distance / limit": (hole) => against(hole.residual_mm && Math.hypot(...hole.residual_mm), hole.position_limit_mm, fixed),
+      "#Distance / limit": (hole) =>
+        against(hole.residual_mm && Math.hypot(...hole.residual_mm), hole.position_limit_mm, fixed),
       "#Ø error / limit": (hole) => against(oversize(hole), hole.diameter_limit_mm, signed),
     },
     faultsFirst(holes, ({ status }) => status !== "ok"),
@@ -134,15 +171,21 @@ const defectTable = (defects, onPick) =>
 
 function details({ summary, result }) {
   const { panel, checked, not_checked, versions, timings_ms } = result;
-  const named = (values, format) => Object.fromEntries(Object.entries(values).map(([name, value]) => [words(name), format(value)]));
+  const named = (values, format) =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [words(name), format(value)]));
   const list = (items) => sentence(items.join(", ").replaceAll("_", " "));
   return [
     card(
       "Panel",
       facts({
         Size: panel && `${fixed(panel.length_mm)} × ${fixed(panel.width_mm)} mm`,
-        "Pattern offset": panel?.offset_mm && [against(Math.hypot(...panel.offset_mm), panel.offset_limit_mm, fixed), " mm"],
-        "Offset x, y": panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
+        "Size error": panel && `${panel.size_error_mm.map((mm) => signed(mm)).join(", ")} mm`,
+        "Pattern offset": panel?.offset_mm && [
+          against(Math.hypot(...panel.offset_mm), panel.offset_limit_mm, fixed),
+          " mm",
+        ],
+        "Offset x, y":
+          panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
         Code: summary.code,
         "PLC's number": summary.panel_id,
         Mode: summary.observing && "Observed only, not sorted",
@@ -151,6 +194,7 @@ function details({ summary, result }) {
       }),
     ),
     Object.keys(versions).length > 0 && card("Versions", facts(named(versions, String))),
-    Object.keys(timings_ms).length > 0 && card("Timings", facts(named(timings_ms, (ms) => `${fixed(ms, 1)} ms`))),
+    Object.keys(timings_ms).length > 0 &&
+      card("Timings", facts(named(timings_ms, (ms) => `${fixed(ms, 1)} ms`))),
   ];
 }

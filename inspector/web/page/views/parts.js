@@ -13,7 +13,8 @@ const MOST_LISTED = 100;
 const sizeOf = ({ length_mm, width_mm, thickness_mm }) =>
   [length_mm, width_mm, thickness_mm].filter(Boolean).map(nominal).join(" × ");
 
-const choose = async (part) => (await attempt(() => send("PUT", "selected-part", { part }))) && refresh();
+const choose = async (part) =>
+  (await attempt(() => send("PUT", "selected-part", { part }))) && refresh();
 
 export async function partsView({ name, search = "" }) {
   const [{ parts, errors }, { selected_part }] = await Promise.all([get("parts"), get("status")]);
@@ -26,9 +27,20 @@ export async function partsView({ name, search = "" }) {
       "div",
       { class: "stack" },
       selected_part &&
-        card("Selected part", html("div", { class: "actions" }, html("strong", {}, selected_part), html("button", { onclick: () => choose(null) }, "End the selection"))),
+        card(
+          "Selected part",
+          html(
+            "div",
+            { class: "actions" },
+            html("strong", {}, selected_part),
+            html("button", { onclick: () => choose(null) }, "End the selection"),
+          ),
+        ),
       Object.keys(errors).length > 0 && errorCard(Object.entries(errors)),
-      card(["Library", html("span", {}, `${count(parts.length)} parts`)], finder(parts, shown, search)),
+      card(
+        ["Library", html("span", {}, `${count(parts.length)} parts`)],
+        finder(parts, shown, search),
+      ),
     ),
     template && partCards(template, selected_part),
   );
@@ -40,22 +52,40 @@ const errorCard = (errors) =>
     html(
       "div",
       { class: "errors" },
-      errors.map(([name, message]) => html("div", {}, flagged(true, "warning", name), html("p", {}, message))),
+      errors.map(([name, message]) =>
+        html("div", {}, flagged(true, "warning", name), html("p", {}, message)),
+      ),
     ),
   );
 
 function finder(parts, shown, search) {
   const list = html("div");
-  const input = html("input", { type: "search", placeholder: "Find a part", "aria-label": "Find a part", value: search, oninput: fill });
+  const input = html("input", {
+    type: "search",
+    placeholder: "Find a part",
+    "aria-label": "Find a part",
+    value: search,
+    oninput: fill,
+  });
   function fill() {
     const wanted = input.value.trim().toLowerCase();
     const found = parts.filter((part) => part.name.toLowerCase().includes(wanted));
-    const columns = { Name: (part) => part.name, "Size, mm": sizeOf, "#Holes": (part) => part.holes };
+    const columns = {
+      Name: (part) => part.name,
+      "Size, mm": sizeOf,
+      "#Holes": (part) => part.holes,
+    };
     const onPick = (part) => go("parts", { name: part.name, search: input.value });
     put(
       list,
-      found.length ? table(columns, found.slice(0, MOST_LISTED), { onPick, isPicked: (part) => part === shown }) : empty("No part matches."),
-      found.length > MOST_LISTED && empty(`${count(found.length - MOST_LISTED)} more; type a part of the name.`),
+      found.length
+        ? table(columns, found.slice(0, MOST_LISTED), {
+            onPick,
+            isPicked: (part) => part === shown,
+          })
+        : empty("No part matches."),
+      found.length > MOST_LISTED &&
+        empty(`${count(found.length - MOST_LISTED)} more; type a part of the name.`),
     );
   }
   fill();
@@ -69,11 +99,19 @@ function partCards(template, selected) {
     { class: "stack" },
     card(
       name,
-      html("img", { class: "drawing", src: url("parts/drawing", { name }), alt: `Drawing of ${name}` }),
+      html("img", {
+        class: "drawing",
+        src: url("parts/drawing", { name }),
+        alt: `Drawing of ${name}`,
+      }),
       html(
         "div",
         { class: "actions" },
-        html("button", { class: "primary", disabled: name === selected, onclick: () => choose(name) }, "Select this part"),
+        html(
+          "button",
+          { class: "primary", disabled: name === selected, onclick: () => choose(name) },
+          "Select this part",
+        ),
         html("a", { class: "button", href: link("history", { part: name }) }, "History"),
         html("a", { class: "button", href: link("drift", { part: name }) }, "Drift"),
       ),
@@ -81,7 +119,9 @@ function partCards(template, selected) {
         Size: `${sizeOf(template)} mm`,
         Material: material && words(material),
         Grade: grade,
-        Tolerances: `${Object.entries(tolerances).map(([key, mm]) => `${key.replace("_mm", "")} ${mm}`).join(", ")} mm`,
+        Tolerances: `${Object.entries(tolerances)
+          .map(([key, mm]) => `${key.replace("_mm", "")} ${mm}`)
+          .join(", ")} mm`,
         Version: version,
       }),
     ),

@@ -20,8 +20,14 @@ const gigabytes = (bytes) => `${fixed(bytes / 1e9, 1)} GB`;
 export async function stationView({ before }, signal) {
   const audit = role() === "maintainer" && (await get("audit", { before }));
   const [alarms, health, about, versions] = [1, 2, 3, 4].map(() => html("div", { class: "stack" }));
-  const rollBack = html("button", { type: "button", onclick: () => change("Rolled back.", "POST", "models/rollback") }, "Roll back");
-  const showAlarms = follower(alarms, (active) => (active.length ? active.map(alarmRow) : empty("None")));
+  const rollBack = html(
+    "button",
+    { type: "button", onclick: () => change("Rolled back.", "POST", "models/rollback") },
+    "Roll back",
+  );
+  const showAlarms = follower(alarms, (active) =>
+    active.length ? active.map(alarmRow) : empty("None"),
+  );
   const showHealth = follower(health, healthTable);
   const showAbout = follower(about, facts);
   const showVersions = follower(versions, facts);
@@ -32,7 +38,11 @@ export async function stationView({ before }, signal) {
     showAlarms(status.alarms);
     showHealth(status.components);
     showAbout(stationFacts(status));
-    showVersions(Object.fromEntries(Object.entries(status.model_versions).map(([task, version]) => [words(task), version])));
+    showVersions(
+      Object.fromEntries(
+        Object.entries(status.model_versions).map(([task, version]) => [words(task), version]),
+      ),
+    );
     rollBack.disabled = !status.can_roll_back;
   }, signal);
 
@@ -44,9 +54,17 @@ export async function stationView({ before }, signal) {
       "div",
       { class: "split" },
       card("Components", health),
-      html("div", { class: "stack" }, card("Station", about), card("Models", versions, swapForm(rollBack))),
+      html(
+        "div",
+        { class: "stack" },
+        card("Station", about),
+        card("Models", versions, swapForm(rollBack)),
+      ),
     ),
-    card("Audit log", audit ? auditTable(audit.entries) : empty("Sign in as a maintainer to read it.")),
+    card(
+      "Audit log",
+      audit ? auditTable(audit.entries) : empty("Sign in as a maintainer to read it."),
+    ),
   );
 }
 
@@ -54,7 +72,13 @@ const healthTable = (components) =>
   table(
     {
       Component: ([name]) => words(name),
-      Health: ([, { health }]) => html("span", { class: `flag ${health}` }, healthIcon(health), health === "ok" ? "OK" : words(health)),
+      Health: ([, { health }]) =>
+        html(
+          "span",
+          { class: `flag ${health}` },
+          healthIcon(health),
+          health === "ok" ? "OK" : words(health),
+        ),
       Detail: ([, { detail }]) => detail,
     },
     Object.entries(components),
@@ -103,6 +127,8 @@ function auditTable(entries) {
     Detail: ({ detail }) => detail,
   };
   const oldest = entries.at(-1).id;
-  const older = oldest > 1 && html("a", { class: "button", href: link("station", { before: oldest }) }, "Older");
+  const older =
+    oldest > 1 &&
+    html("a", { class: "button", href: link("station", { before: oldest }) }, "Older");
   return [table(columns, entries), html("div", { class: "actions" }, older)];
 }

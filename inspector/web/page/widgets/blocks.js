@@ -14,7 +14,9 @@ export const empty = (text) => html("p", { class: "empty" }, text);
 /** `columns` maps each heading to the cell's content; a heading that starts with # holds numbers. */
 export function table(columns, rows, { onPick, isPicked } = {}) {
   const cells = (tag, content) =>
-    Object.keys(columns).map((name) => html(tag, { class: name.startsWith("#") && "number" }, content(name)));
+    Object.keys(columns).map((name) =>
+      html(tag, { class: name.startsWith("#") && "number" }, content(name)),
+    );
   const line = (row) =>
     html(
       "tr",
@@ -32,7 +34,15 @@ export function table(columns, rows, { onPick, isPicked } = {}) {
     html(
       "table",
       {},
-      html("thead", {}, html("tr", {}, cells("th", (name) => name.replace("#", "")))),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          cells("th", (name) => name.replace("#", "")),
+        ),
+      ),
       html("tbody", {}, rows.map(line)),
     ),
   );
@@ -52,7 +62,9 @@ export const select = (attributes, options, chosen) =>
   html(
     "select",
     attributes,
-    options.map(([value, text]) => html("option", { value, selected: value === (chosen ?? "") }, text)),
+    options.map(([value, text]) =>
+      html("option", { value, selected: value === (chosen ?? "") }, text),
+    ),
   );
 
 /** The commonest causes, each a link to its panels within `filter`. */

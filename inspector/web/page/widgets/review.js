@@ -14,15 +14,25 @@ export function reviewCard({ summary, review }) {
   const button = (mark) =>
     html(
       "button",
-      { "aria-pressed": String(review?.mark === mark), onclick: () => write("PUT", { mark, note: note.value }) },
+      {
+        "aria-pressed": String(review?.mark === mark),
+        onclick: () => write("PUT", { mark, note: note.value }),
+      },
       MARKS[mark],
     );
   const passed = summary.verdict === "pass";
-  const question = passed ? "A faulty panel that passed is an escape." : "A good panel that was rejected is a false reject.";
+  const question = passed
+    ? "A faulty panel that passed is an escape."
+    : "A good panel that was rejected is a false reject.";
   return card(
     "Review",
     review
-      ? html("p", {}, html("strong", {}, MARKS[review.mark]), `, by ${review.by} at ${moment(review.at)}`)
+      ? html(
+          "p",
+          {},
+          html("strong", {}, MARKS[review.mark]),
+          `, by ${review.by} at ${moment(review.at)}`,
+        )
       : html("p", { class: "quiet" }, `${question} Reviewed images are kept for training.`),
     html("label", {}, "Note", note),
     html(

@@ -48,15 +48,29 @@ function marks({ outline, holes, defects, findings, whole }, causes, unit, label
   const wrongOutline = causes.some((cause) => OUTLINE_CAUSES.includes(cause));
   return [
     outline && stroke(wrongOutline ? "bad" : "edge", [polygon(outline)]),
-    stroke("drawn", rims(near, "expected").map((rim) => ring(rim))),
-    stroke("good", rims(near, "expected").map((rim) => cross(rim, 5 * unit))),
+    stroke(
+      "drawn",
+      rims(near, "expected").map((rim) => ring(rim)),
+    ),
+    stroke(
+      "good",
+      rims(near, "expected").map((rim) => cross(rim, 5 * unit)),
+    ),
     stroke("good", rims(good(near), "measured").map(exact)),
-    stroke("good", rims(good(far), "expected").map((rim) => ring(rim, 3.5 * unit))),
-    stroke("drawn", good(defects).map((defect) => frame(defect.box))),
+    stroke(
+      "good",
+      rims(good(far), "expected").map((rim) => ring(rim, 3.5 * unit)),
+    ),
+    stroke(
+      "drawn",
+      good(defects).map((defect) => frame(defect.box)),
+    ),
     stroke("bad fine", rims(bad(near), "measured").map(exact)),
     stroke("bad", [
       ...bad(far).map((hole) => ring(hole.expected ?? hole.measured, 13 * unit)),
-      ...bad(near).filter((hole) => !hole.measured).map((hole) => ring(hole.expected, 8 * unit)),
+      ...bad(near)
+        .filter((hole) => !hole.measured)
+        .map((hole) => ring(hole.expected, 8 * unit)),
       ...bad(defects).map((defect) => frame(grown(defect.box, 4 * unit))),
     ]),
     labelled && findings.length <= MOST_LABELS && findings.map((mark) => label(mark, whole, unit)),
@@ -89,10 +103,14 @@ export function scanFigure(panel, layout, { box = layout.whole, labelled = true 
 
   function addImage({ name, box_px: [x0, y0, x1, y1] }) {
     const place = { x: x0 - 0.5, y: y0 - 0.5, width: x1 - x0, height: y1 - y0 };
-    images.append(svg("image", { ...place, href: imageUrl(panel, name), preserveAspectRatio: "none" }));
+    images.append(
+      svg("image", { ...place, href: imageUrl(panel, name), preserveAspectRatio: "none" }),
+    );
   }
 
-  const resizes = new ResizeObserver(() => (element.isConnected ? show(box) : resizes.disconnect()));
+  const resizes = new ResizeObserver(() =>
+    element.isConnected ? show(box) : resizes.disconnect(),
+  );
   resizes.observe(element);
   panel.images.filter((image) => image.kind === "preview").forEach(addImage);
   show(box);
@@ -103,6 +121,8 @@ export function scanFigure(panel, layout, { box = layout.whole, labelled = true 
 export function loupe(panel, layout, finding) {
   const box = closeUp(finding);
   const figure = scanFigure(panel, layout, { box, labelled: false });
-  layout.crops.filter((crop) => overlap(crop.box, box)).forEach((crop) => figure.addImage(crop.source));
+  layout.crops
+    .filter((crop) => overlap(crop.box, box))
+    .forEach((crop) => figure.addImage(crop.source));
   return html("div", { class: "loupe" }, figure.element);
 }

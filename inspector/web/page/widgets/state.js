@@ -51,7 +51,8 @@ export function stateOf(overview, trouble) {
   };
 }
 
-export const healthIcon = (health) => icon({ ok: "pass", warning: "warning", fault: "stop" }[health]);
+export const healthIcon = (health) =>
+  icon({ ok: "pass", warning: "warning", fault: "stop" }[health]);
 
 export function stateBand({ tone, shape, title, text, components, alarms }) {
   // One that has been seen makes way for those that have not, unless it blocks the line.
@@ -67,7 +68,9 @@ export function stateBand({ tone, shape, title, text, components, alarms }) {
       html(
         "a",
         { class: "components", href: link("station") },
-        components.map(([label, health]) => html("span", { class: health }, healthIcon(health), label)),
+        components.map(([label, health]) =>
+          html("span", { class: health }, healthIcon(health), label),
+        ),
       ),
     ),
     shown.map(alarmRow),
@@ -85,6 +88,10 @@ export function alarmRow({ code, message, remedy, blocking, since, acknowledged 
     html("div", {}, html("strong", {}, message), html("p", {}, remedy)),
     html("time", {}, `since ${minute(since)}`),
     code.startsWith("drift.") && html("a", { class: "button", href: link("drift") }, "Charts"),
-    html("button", { onclick: acknowledge, disabled: acknowledged }, acknowledged ? "Acknowledged" : "Acknowledge"),
+    html(
+      "button",
+      { onclick: acknowledge, disabled: acknowledged },
+      acknowledged ? "Acknowledged" : "Acknowledge",
+    ),
   );
 }

@@ -30,7 +30,8 @@ export function zoomControls({ element, show, view }, whole) {
     const other = [...pointers.values()].find((pointer) => pointer !== last);
     pointers.set(event.pointerId, event);
     if (other) {
-      const apart = (from) => Math.hypot(from.clientX - other.clientX, from.clientY - other.clientY) || 1;
+      const apart = (from) =>
+        Math.hypot(from.clientX - other.clientX, from.clientY - other.clientY) || 1;
       zoom(apart(last) / apart(event), pointAt(other));
     } else {
       const [from, to, box] = [pointAt(last), pointAt(event), view()];
