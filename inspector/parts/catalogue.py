@@ -15,7 +15,7 @@ from inspector.reasons import Cause
 class Entry:
     """One file of the library."""
 
-    path: Path
+    path: str
     templates: tuple[Template, ...]
     """If there is an `error`, what the file held when it could last be read."""
     error: str | None = None
@@ -43,7 +43,7 @@ class Catalogue:
         for entry in entries:
             known: dict[str, Template | None] = {t.name: t for t in entry.templates}
             if entry.error and (entry.name or not known):
-                known.setdefault(entry.name or entry.path.stem, None)
+                known.setdefault(entry.name or Path(entry.path).stem, None)
             for name, template in known.items():
                 claims[name.casefold()].append((name, entry, template))
 
@@ -57,7 +57,7 @@ class Catalogue:
 
     @classmethod
     def of(cls, templates: Iterable[Template]) -> "Catalogue":
-        return cls(Entry(Path(template.name), (template,)) for template in templates)
+        return cls(Entry(template.name, (template,)) for template in templates)
 
     def get(self, code: str) -> Template:
         """The part of that name, in any letter case. Labels often add the file's extension."""
@@ -81,7 +81,7 @@ def _settle(rivals: list[tuple[str, Entry, Template | None]]) -> Template | Unus
     if message is None:
         if all(template.version == known[0].version != "" for template in known[1:]):
             return known[0]
-        paths = " and ".join(str(entry.path) for entry in entries[:3])
+        paths = " and ".join(entry.path for entry in entries[:3])
         message = f"{paths} differ but both name their part {name!r}; rename or remove one"
     sizes = [(t.length_mm, t.width_mm) for t in known] + [e.size_mm for e in entries if e.size_mm]
     return UnusablePart(name, message, tuple(dict.fromkeys(sizes)), known)

@@ -1,11 +1,13 @@
 """Loading a part from a template or a drilling program, and saving it as a template."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from inspector.errors import UnusableError
 from inspector.parts import programs, toml_format
+from inspector.parts.drawing import draw_svg
 from inspector.parts.part_file import PartFile
 from inspector.parts.rules import apply_rules
 from inspector.parts.settings import PartSettings
@@ -39,13 +41,25 @@ def _versioned(template: Template) -> Template:
 
 
 def save_template(template: Template, path: Path) -> None:
-    """Write TOML in one step, so that a watching station never reads half of it."""
     if path.suffix.lower() in programs.SUFFIXES:
         raise UnusableError(f"{path}: a template is TOML; end its name in .toml")
-    draft = path.with_name(f".{path.name}.part")
+    _write(toml_format.dumps(template), path)
+
+
+def save_drawing(template: Template, path: Path) -> None:
+    if path.suffix.lower() != ".svg":
+        raise UnusableError(f"{path}: a drawing is SVG; end its name in .svg")
+    _write(draw_svg(template), path)
+
+
+def _write(text: str, path: Path) -> None:
+    """In one step, so that a watching station never reads half of it."""
+    draft = path.parent / f".{path.name}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(toml_format.dumps(template), encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
         draft.replace(path)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise UnusableError(f"{path}: cannot be written: {error.strerror}") from error

@@ -2,58 +2,107 @@
 
 import logging
 import os
-from collections.abc import Sequence
+import stat
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
 
 from inspector.errors import UnusableError
 from inspector.parts.catalogue import Entry
 from inspector.parts.files import SUFFIXES, read_part_file
-from inspector.parts.part_file import RefusedFileError
+from inspector.parts.part_file import RefusedFileError, printable
 from inspector.parts.settings import PartSettings
+from inspector.parts.template import Point, Template
 
 _log = logging.getLogger(__name__)
 
 Stamp = tuple[int, int, int]
 """Size, and the times of the last change to content and to inode: copying can keep the first."""
 
+FILES_PER_PROCESS = 1_000
+"""Fewer are read before another process would have started."""
+_MAX_PROCESSES = 8
+_SKIPPED = (".", "~$", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+_TEMPLATES = TypeAdapter(tuple[Template, ...])
+
+
+class Reading(NamedTuple):
+    """What a file gave, in a form that is quick to pass between processes and to store."""
+
+    templates_json: bytes = b"[]"
+    error: str | None = None
+    name: str | None = None
+    size_mm: Point | None = None
+    may_heal: bool = False
+    """The system refused the file, as a share does while another program holds it."""
+
+    def entry(self, path: str) -> Entry:
+        templates = _TEMPLATES.validate_json(self.templates_json)
+        return Entry(printable(path), templates, self.error, self.name, self.size_mm)
+
 
 def list_files(folder: Path) -> dict[str, Stamp]:
     """The part files in and below `folder`, without hidden files and editors' lock files."""
     found: dict[str, Stamp] = {}
     folders = [str(folder)]
-    try:
-        while folders:
-            with os.scandir(folders.pop()) as items:
+    while folders:
+        current = folders.pop()
+        try:
+            with os.scandir(current) as items:
                 for item in items:
-                    if item.name.startswith((".", "~$")):
+                    if item.name.startswith(_SKIPPED):
                         continue
                     if item.is_dir(follow_symlinks=False):
                         folders.append(item.path)
-                    elif item.name.lower().endswith(SUFFIXES):
-                        found[item.path] = _stamp(item)
-    except OSError as error:
-        raise UnusableError(f"{error.filename}: cannot list the parts: {error.strerror}") from error
+                    elif item.name.lower().endswith(SUFFIXES) and (stamp := _stamp(item)):
+                        found[item.path] = stamp
+        except OSError as error:
+            if current == str(folder) or not isinstance(error, FileNotFoundError):
+                message = f"{current}: cannot list the parts: {error.strerror}"
+                raise UnusableError(printable(message)) from error
     return found
 
 
-def _stamp(item: os.DirEntry[str]) -> Stamp:
+def _stamp(item: os.DirEntry[str]) -> Stamp | None:
     try:
         status = item.stat()
     except OSError:
         return (0, 0, 0)  # reading it will name the cause
-    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    is_file = stat.S_ISREG(status.st_mode)
+    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if is_file else None
 
 
-def read_entries(paths: Sequence[str], settings: PartSettings) -> list[Entry]:
-    return [_read_entry(Path(path), settings) for path in paths]
+def read_files(paths: Sequence[str], settings: PartSettings) -> Iterator[Reading]:
+    """In the order of `paths`, on several cores if there are many."""
+    read = partial(_read_file, settings=settings)
+    processes = min(len(paths) // FILES_PER_PROCESS, os.cpu_count() or 1, _MAX_PROCESSES)
+    if processes < 2:
+        yield from map(read, paths)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Spawned, since a fork of the process that owns the camera can hang.
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        yield from pool.map(read, paths, chunksize=100)
 
 
-def _read_entry(path: Path, settings: PartSettings) -> Entry:
+def _read_file(path: str, settings: PartSettings) -> Reading:
     try:
-        return Entry(path, read_part_file(path, settings).templates)
+        templates = read_part_file(Path(path), settings).templates
+        return Reading(_TEMPLATES.dump_json(templates, exclude_defaults=True))
     except RefusedFileError as error:
-        return Entry(path, (), str(error), error.name, error.size_mm)
+        return Reading(b"[]", printable(str(error)), error.name, error.size_mm, _is_systems(error))
     except Exception as error:
         # One file must not take the other parts down with it.
-        _log.exception("cannot read %s", path)
-        return Entry(path, (), f"{path}: cannot be read: {error!r}")
+        _log.exception("cannot read %r", path)
+        return Reading(error=printable(f"{path}: cannot be read: {error!r}"))
+
+
+def _is_systems(error: BaseException | None) -> bool:
+    if isinstance(error, OSError):
+        return error.errno is not None
+    return error is not None and _is_systems(error.__cause__)

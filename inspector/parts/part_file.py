@@ -25,5 +25,7 @@ class RefusedFileError(UnusableError):
 
 
 def printable(text: str) -> str:
-    """File names from old shares need not be UTF-8, but what is stored and served must be."""
-    return text.encode(errors="backslashreplace").decode()
+    """Escape what JSON, XML or a terminal cannot hold: old shares have such bytes in names."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -3,12 +3,13 @@
 import re
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from inspector.parts.template import Exposure, Face, Length, Material, Tolerances
-from inspector.settings import Settings, SettingsPath
+from inspector.settings import Settings, SettingsPath, read_toml, validate
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -115,3 +116,13 @@ class PartSettings(Settings):
 
     def profile_for(self, file_name: str) -> Profile:
         return next((p for p in self.profiles if matches(file_name, p.files)), _NO_PROFILE)
+
+
+class _PartsTable(BaseModel):
+    """A station's config, of which only this table matters here."""
+
+    parts: PartSettings = PartSettings()
+
+
+def load_part_settings(config: Path | None) -> PartSettings:
+    return validate(_PartsTable, read_toml(config), config).parts if config else PartSettings()

@@ -99,7 +99,7 @@ class Template(Settings):
         rims = [
             hole
             for hole in self.holes
-            if (hole.face is face or self._drilled_through(hole)) and self.contains(hole)
+            if (hole.face is face or self.is_drilled_through(hole)) and self.contains(hole)
         ]
         by_x = sorted(range(len(rims)), key=lambda i: rims[i].x_mm)
         xs = [rims[i].x_mm for i in by_x]
@@ -116,14 +116,14 @@ class Template(Settings):
 
     def goes_through(self, hole: Hole) -> bool:
         """Whether light passes: the hole is drilled through, or meets one from the other face."""
-        return self._drilled_through(hole) or any(
+        return self.is_drilled_through(hole) or any(
             other.face is not hole.face
             and self._spans_thickness((hole.depth_mm or 0) + (other.depth_mm or 0))
             and (hole.covers(other) or other.covers(hole))
             for other in self.holes
         )
 
-    def _drilled_through(self, hole: Hole) -> bool:
+    def is_drilled_through(self, hole: Hole) -> bool:
         return hole.through or self._spans_thickness(hole.depth_mm or 0)
 
     def _spans_thickness(self, depth_mm: float) -> bool:

@@ -15,8 +15,19 @@ from inspector.parts.template import Face, Point
 _FUNCTIONS: Functions = {"ABS": abs, "SQR": math.sqrt, "INT": math.floor, "FIX": math.trunc}
 _NONE, _X, _Y, _XY, _CIRCLE, _ANGLED = -1, 0, 1, 2, 3, 5
 _CONSTANTS: dict[str, float] = {
-    "YES": 1, "NO": 0, "TRUE": 1, "FALSE": 0, "PI": math.pi, "DIRCW": 1, "DIRCCW": 2,
-    "RPNO": _NONE, "RPX": _X, "RPY": _Y, "RPXY": _XY, "RPCIR": _CIRCLE, "RPAL": _ANGLED,
+    "YES": 1,
+    "NO": 0,
+    "TRUE": 1,
+    "FALSE": 0,
+    "PI": math.pi,
+    "DIRCW": 1,
+    "DIRCCW": 2,
+    "RPNO": _NONE,
+    "RPX": _X,
+    "RPY": _Y,
+    "RPXY": _XY,
+    "RPCIR": _CIRCLE,
+    "RPAL": _ANGLED,
 }
 _BORES = ("BV", "BG", "BH")
 _MOVES = ("OFFSET", "SHIFT", "ROTATE", "SCALE")

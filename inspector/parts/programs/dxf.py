@@ -26,7 +26,8 @@ def read(path: Path, profile: Profile) -> Draft:
     strokes = [s for s in drawing.strokes if s.meaning.role is not Role.IGNORE]
     if sheet := next((s for s in strokes if s.meaning.is_sheet), None):
         raise ProgramError(
-            f"layer {sheet.layer!r:.60} shows a nested sheet, not a panel; {_NESTED}"
+            f"layer {sheet.layer!r:.60} shows a nested sheet, not a panel; export each part "
+            "to a file of its own"
         )
     if not strokes:
         raise ProgramError("the model space holds no lines; export the panel's face as 2D geometry")
@@ -75,7 +76,7 @@ def _outline(loops: list[Stroke], lines: list[Stroke]) -> Stroke:
     )
     if along_sides < 0.5 * (x1 - x0 + y1 - y0):
         raise ProgramError(
-            f"the largest closed shape, {outline}, is not a panel with straight sides along x "
+            f"{outline} is the largest, but is no panel with straight sides along x "
             "and y; draw the panel's outline closed and square to the axes"
         )
     return outline

@@ -1,0 +1,128 @@
+"""A fixed-mount barcode reader on a serial port, which names the part of the next panel."""
+
+import logging
+import re
+import threading
+import time
+from collections.abc import Callable
+from typing import Literal
+
+import serial
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from inspector.alarms import Alarms
+from inspector.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+MAX_CODE_BYTES = 512
+_SILENCE_S = 0.2
+_END = re.compile(rb"[\r\n\x03]")  # CR, LF or ETX
+_START = b"\x02"  # STX
+_DISCONNECTED, _UNREADABLE = "barcode.disconnected", "barcode.unreadable"
+
+
+class BarcodeSettings(Settings):
+    port: str = Field(min_length=1)
+    """A device such as /dev/ttyUSB0."""
+    baud_rate: PositiveInt = 9600
+    data_bits: Literal[7, 8] = 8
+    parity: Literal["N", "E", "O"] = "N"
+    stop_bits: Literal[1, 2] = 1
+    pattern: re.Pattern[str] = re.compile(".+")
+    """A whole label must match. Its first group, if it has one, is the part code."""
+    no_read: tuple[str, ...] = ("NOREAD", "NO READ", "NR", "ERROR", "?")
+    """What the reader sends when it was triggered and saw no label, in any letter case."""
+    reconnect_s: PositiveFloat = 1.0
+
+
+class BarcodeReader:
+    def __init__(
+        self, settings: BarcodeSettings, alarms: Alarms, on_code: Callable[[str, float], None]
+    ) -> None:
+        """`on_code` gets each part code and its time.monotonic(), on the reader's thread."""
+        self._settings, self._alarms, self._on_code = settings, alarms, on_code
+        self._no_read = {word.casefold() for word in settings.no_read}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="barcode", daemon=True)
+        self.connected = threading.Event()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _run(self) -> None:
+        settings = self._settings
+        while not self._stopping.is_set():
+            try:
+                # Opening drops what has queued up, which would name panels that are long gone.
+                with serial.Serial(
+                    settings.port,
+                    settings.baud_rate,
+                    settings.data_bits,
+                    settings.parity,
+                    settings.stop_bits,
+                    timeout=_SILENCE_S,
+                    exclusive=True,
+                ) as port:
+                    self._alarms.clear(_DISCONNECTED)
+                    self.connected.set()
+                    self._listen(port)
+            except Exception as error:
+                # Besides its own, pyserial lets through the errors of termios and of bad settings.
+                self._alarms.set(
+                    _DISCONNECTED,
+                    f"The barcode reader on {settings.port} cannot be read: {error}",
+                    "Check its cable and power, and the port's name and settings.",
+                    blocking=True,
+                )
+            self.connected.clear()
+            self._stopping.wait(settings.reconnect_s)
+
+    def _listen(self, port: serial.Serial) -> None:
+        pending, is_cut = b"", False
+        while not self._stopping.is_set():
+            received = port.read(port.in_waiting or 1)
+            if not received and pending:
+                # Half a code can be another part's whole code, so neither half is ever used.
+                self._complain(f"sent {pending!r:.60} without CR, LF or ETX after it")
+                pending, is_cut = b"", True
+            *messages, pending = _END.split(pending + received)
+            pending = pending[: MAX_CODE_BYTES + 1]
+            for message in messages:
+                if not is_cut:
+                    self._take(message)
+                is_cut = False
+
+    def _take(self, message: bytes) -> None:
+        label = message.rpartition(_START)[2].decode(errors="replace").strip()
+        if not label or label.casefold() in self._no_read:
+            return
+        if (
+            len(message) > MAX_CODE_BYTES
+            or "\N{REPLACEMENT CHARACTER}" in label
+            or not label.isprintable()
+        ):
+            self._complain(f"sent the garbled text {message!r:.60}")
+            return
+        found = self._settings.pattern.fullmatch(label)
+        code = found and found[1 if found.re.groups else 0]
+        if not code:
+            self._complain(f"read {label!r:.60}, which does not match the pattern")
+            return
+        self._alarms.clear(_UNREADABLE)
+        try:
+            self._on_code(code, time.monotonic())
+        except Exception:
+            _log.exception("the part code %r was not taken", code)
+
+    def _complain(self, problem: str) -> None:
+        self._alarms.set(
+            _UNREADABLE,
+            f"The barcode reader {problem}.",
+            "Check the reader's baud rate, parity and suffix, and the pattern in the config.",
+        )
