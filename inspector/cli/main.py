@@ -10,6 +10,7 @@ from inspector.cli import (
     calibration,
     commissioning,
     detect,
+    evaluation,
     inspect,
     line,
     records,
@@ -34,6 +35,7 @@ for _group in (
     records,
     access,
     training,
+    evaluation,
     benchmark,
 ):
     app.add_typer(_group.app)

@@ -1,6 +1,6 @@
 """Results and gauge studies for people to read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rich import box
@@ -90,3 +90,10 @@ def _hole_row(hole: HoleResult) -> tuple[str, ...]:
 
 def _circle(circle: Circle | None) -> str:
     return f"{circle.x_mm:7.2f} {circle.y_mm:7.2f} {circle.diameter_mm:5.2f}" if circle else ""
+
+
+def print_rows(title: str, rows: Sequence[Mapping[str, object]]) -> None:
+    console = _console()
+    console.print(title)
+    if rows:
+        _print_table(console, list(rows[0]), ([str(v) for v in row.values()] for row in rows))

@@ -10,7 +10,7 @@ from inspector.simulation.rendering.canvas import Rng
 from inspector.training.augment import box_batch, exposed, warped_crop
 from inspector.training.loop import Batch
 from inspector.training.samples import Sample
-from inspector.vision.polar import DIRECTIONS, RAYS, STEPS, ray_radii, unroll
+from inspector.vision.polar import DIRECTIONS, RAYS, STEPS, as_ellipses, ray_radii, unroll
 
 COARSE_SCALE = Scale(0.64, 0.64)
 _COARSE_CROP_PX = 160
@@ -18,7 +18,8 @@ _COARSE_CROP_PX = 160
 
 class CoarseBatches:
     def __init__(self, samples: Sequence[Sample], size: int = 24) -> None:
-        self._samples = [sample.at_scale(COARSE_SCALE) for sample in samples]
+        small = {sample: sample.at_scale(COARSE_SCALE) for sample in set(samples)}
+        self._samples = [small[sample] for sample in samples]
         self._size = size
 
     def __call__(self, rng: Rng) -> Batch:
@@ -52,7 +53,7 @@ class Decoy:
 
 class RimBatches:
     def __init__(self, samples: Sequence[Sample], decoys: Sequence[Decoy], size: int = 48) -> None:
-        self._holes = [(sample.pixels, row) for sample in samples for row in sample.ellipses()]
+        self._holes = [(s.pixels, row) for s in samples for row in as_ellipses(s.exact_rims())]
         self._decoys, self._size = decoys, size
         self._shares = np.cumsum([decoy.weight for decoy in decoys])
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.findings import Defect, Floats, Pixels, Rim, Scale
+from inspector.vision.polar import as_ellipses
 from inspector.vision.resampling import resample
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sample:
     pixels: Pixels
     scale: Scale
@@ -28,8 +29,7 @@ class Sample:
 
     def ellipses(self) -> Floats:
         """The rims as rows of x, y, half width and half height."""
-        rows = [(r.x_px, r.y_px, r.width_px / 2, r.height_px / 2) for r in self.rims]
-        return np.array(rows, float).reshape(-1, 4)
+        return as_ellipses(self.rims)
 
     def exact_rims(self) -> tuple[Rim, ...]:
         """Those that are good enough to measure against."""

@@ -1,10 +1,12 @@
 """Rendered training scenes, on made-up decors and on photographs of wood."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 
 from inspector.findings import Defect, DefectKind, Pixels, Rim, Scale
 from inspector.simulation.rendering import marks
@@ -19,7 +21,7 @@ HOLE_SCENE_MM = 104.0
 _MARKS = (
     *(marks.dust,) * 4,
     *(marks.sticker, marks.slot) * 2,
-    *(marks.print_code, marks.scratch, marks.glare, marks.plug),
+    *(marks.print_code, marks.scratch, marks.glare, marks.blotches, marks.plug),
 )
 _LENGTHS_MM = {
     DefectKind.PINHOLE: (1.5, 8),
@@ -51,6 +53,13 @@ class _Floor:
         return None
 
 
+def rendered(
+    scene: Callable[[Sequence[Sample], Rng], Sample], wood: Sequence[Sample], count: int, seed: int
+) -> list[Sample]:
+    rng = np.random.default_rng(seed)
+    return [scene(wood, rng) for _ in track(range(count), "rendering", console=Console(stderr=True))]
+
+
 def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """A square of panel with holes and look-alikes, at any resolution and exposure."""
     x_mm = spread(rng, 0.16, 0.36) if rng.random() < 0.85 else rng.uniform(0.36, 0.72)
@@ -78,7 +87,7 @@ def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
 
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """Wood with what no photograph shows: rare defects, drilled holes, dust and panel ends."""
-    base = wood[rng.integers(len(wood))]
+    base = _piece_of(wood[rng.integers(len(wood))], rng)
     kinds = [*(DefectKind.PINHOLE,) * 3, DefectKind.DECAY, DefectKind.MILDEW]
     if rng.random() < 0.25:
         canvas = Canvas(surface(Decor.WOOD, (224, 448), base.scale, rng), base.scale)
@@ -104,6 +113,20 @@ def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
         marks.slot(canvas, canvas.anywhere(rng), rng)
     pixels = canvas.develop(rng, rng.uniform(0.2, 0.45), rng.uniform(0, 1))
     return replace(base, pixels=_maybe_jpeg(pixels, rng), defects=tuple(defects))
+
+
+def _piece_of(photograph: Sample, rng: Rng) -> Sample:
+    """No more of a large scan than a few training crops need."""
+    size_px = np.minimum(photograph.pixels.shape[::-1], (640, 256))
+    left, top = rng.integers(photograph.pixels.shape[::-1] - size_px + 1)
+    boxes = np.clip(photograph.defect_boxes() - [left, top, left, top], 0, np.tile(size_px, 2))
+    defects = [
+        replace(defect, box_px=tuple(box))
+        for defect, box in zip(photograph.defects, boxes, strict=True)
+        if (box[2:] - box[:2] >= 2).all()
+    ]
+    pixels = photograph.pixels[top : top + size_px[1], left : left + size_px[0]]
+    return Sample(pixels, photograph.scale, tuple(defects))
 
 
 def _square_of(photograph: Sample, scale: Scale, rng: Rng) -> Canvas:

@@ -1,5 +1,7 @@
 """Surface defects, strip by strip."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -15,15 +17,22 @@ _STRIP_MM, _MARGIN_MM = 340.0, 14.0
 _STREAKS = (DefectKind.CRACK, DefectKind.MARROW, DefectKind.QUARTZITY, DefectKind.MILDEW)
 _STREAK_LENGTH_MM = 110.0
 _SURE_SCORE = 0.2
+_LEAST_SCORE = 0.001
 
 
 class DefectSearch:
-    def __init__(self, network: Network, scale: Scale, min_score: float | None) -> None:
+    def __init__(
+        self,
+        network: Network,
+        scale: Scale,
+        thresholds: Mapping[DefectKind, float],
+        min_score: float | None,
+    ) -> None:
         self._network, self._scale, self._min_score = network, scale, min_score
         self._kinds = [DefectKind(name) for name in network.description.classes]
-        self._thresholds = np.array(network.description.thresholds)
+        self._thresholds = np.array([thresholds[kind] for kind in self._kinds])
         if min_score is not None:
-            self._thresholds = np.full(len(self._kinds), min_score)
+            self._thresholds[:] = max(min_score, _LEAST_SCORE)
         self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
         self._found: list[Boxes] = []
 
@@ -45,8 +54,7 @@ class DefectSearch:
     def defects(self) -> list[Defect]:
         lengths_mm = [_STREAK_LENGTH_MM if kind in _STREAKS else np.inf for kind in self._kinds]
         lengths_px = np.outer(lengths_mm, 1 / np.array(self._scale))
-        sure = np.minimum(self._network.description.thresholds, _SURE_SCORE)
-        boxes = stitch(Boxes.joined(self._found), sure, lengths_px)
+        boxes = stitch(Boxes.joined(self._found), _SURE_SCORE, lengths_px)
         boxes = boxes[boxes.scores >= self._thresholds[boxes.classes]]
         if self._min_score is None:
             boxes = one_kind_each(boxes, boxes.scores / self._thresholds[boxes.classes])

@@ -1,6 +1,6 @@
 """The models of one station, loaded once and used for every panel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from inspector.vision.defects import DefectSearch
 from inspector.vision.description import Task
 from inspector.vision.holes import MIN_HOLE_PX, measure
 from inspector.vision.network import Network
+from inspector.vision.polar import as_ellipses
 from inspector.vision.settings import SHIPPED, VisionSettings
 from inspector.vision.survey import HoleSearch, Survey
 
@@ -44,17 +45,21 @@ class Vision:
         *,
         holes: bool = True,
         surface: bool = True,
+        thresholds: Mapping[DefectKind, float] | None = None,
         min_score: float | None = None,
     ) -> Survey:
-        """Without `min_score`, each defect is reported as one kind, at the working thresholds."""
+        """Each defect is reported as one kind, at the model's thresholds or those given.
+
+        With `min_score`, it is reported as every kind that reaches that score.
+        """
+        working = {**self.thresholds, **(thresholds or {})}
         return Survey(
             HoleSearch(self.holes, self.rims, scale) if holes else None,
-            DefectSearch(self.defects, scale, min_score) if surface else None,
+            DefectSearch(self.defects, scale, working, min_score) if surface else None,
         )
 
     def second_look(
         self, pixels: Pixels, scale: Scale, expected: Sequence[Rim]
     ) -> list[Rim | None]:
         """The hole at or near each place where the survey should have found one."""
-        guesses = np.array([(r.x_px, r.y_px, r.width_px / 2, r.height_px / 2) for r in expected])
-        return measure(self.rims, pixels, scale, guesses.reshape(-1, 4), passes=3)
+        return measure(self.rims, pixels, scale, as_ellipses(expected), passes=3)

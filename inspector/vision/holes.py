@@ -7,7 +7,7 @@ import numpy as np
 from inspector.findings import Floats, Pixels, Rim, Scale
 from inspector.vision.boxes import detect_scaled
 from inspector.vision.network import Network
-from inspector.vision.polar import fit_rims, unroll
+from inspector.vision.polar import as_ellipses, fit_rims, unroll
 
 MIN_HOLE_PX = 6.0
 """A hole of fewer pixels across cannot be measured."""
@@ -61,7 +61,7 @@ def hole_shaped(ellipses: Floats, scale: Scale) -> np.ndarray:
 def distinct(rims: Sequence[Rim]) -> list[Rim]:
     """Without repeats, and without what lies in a larger hole; from the top of the scan down."""
     by_size = sorted(rims, key=lambda rim: -rim.width_px * rim.height_px * rim.score)
-    rows = np.array([(r.x_px, r.y_px, r.width_px / 2, r.height_px / 2) for r in by_size])
+    rows = as_ellipses(by_size)
     kept = np.ones(len(by_size), bool)
     for index, row in enumerate(rows):
         if kept[index]:

@@ -4,10 +4,12 @@ Unrolled, a hole of any size is one small image, with a ray in each row, in whic
 straight line. Ellipses here are rows of x, y, half width and half height, in pixels.
 """
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
-from inspector.findings import Floats, Pixels
+from inspector.findings import Floats, Pixels, Rim
 
 RAYS = 48
 STEPS = 32
@@ -17,6 +19,11 @@ _FINEST_STEP_PX = 0.75
 
 _ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
 DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+def as_ellipses(rims: Iterable[Rim]) -> Floats:
+    rows = [(rim.x_px, rim.y_px, rim.width_px / 2, rim.height_px / 2) for rim in rims]
+    return np.array(rows, float).reshape(-1, 4)
 
 
 def ray_radii(ellipses: Floats) -> Floats:

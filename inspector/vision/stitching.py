@@ -9,10 +9,10 @@ _BORDER_PX = 12.0
 """A box that ends this near its window's border may go on beyond it."""
 
 
-def stitch(boxes: Boxes, sure: Floats, streak_length_px: Floats) -> Boxes:
+def stitch(boxes: Boxes, sure: float, streak_length_px: Floats) -> Boxes:
     """One box for each defect, best first.
 
-    A box lends its extent to another only with a score of `sure` for its class. Two boxes of a
+    A box lends its extent to another only with a score of `sure` or more. Two boxes of a
     class that meet end to end are one streak if the longer is `streak_length_px` (classes x 2)
     long: a detector cannot see both ends of a longer one.
     """
@@ -26,7 +26,7 @@ def stitch(boxes: Boxes, sure: Floats, streak_length_px: Floats) -> Boxes:
             index = owner[index]
         return index
 
-    strong = boxes.scores >= sure[boxes.classes]
+    strong = boxes.scores >= sure
     for one in range(len(boxes)):
         near = np.flatnonzero(
             (boxes.classes[:one] == boxes.classes[one])

@@ -52,11 +52,13 @@ def drill(
 
     large = bore.radius_mm > 4.6
     looks = (_black, _deep, _shallow, _choked)
-    look = looks[rng.choice(4, p=(0.13, 0.17, 0.7, 0) if large else (0.2, 0.45, 0.17, 0.18))]
+    look = looks[rng.choice(4, p=(0.15, 0.17, 0.68, 0) if large else (0.27, 0.45, 0.15, 0.13))]
     inside_px = (
         (1 - rho) * rho / (np.hypot(x * patch.scale.x / half_x, y * patch.scale.y / half_y) + 1e-9)
     )
-    patch.blend(look(bore, rng), ramp(inside_px, 1.0))
+    # Lacquer or foil may round the lip, which softens the rim evenly to both sides.
+    lip_px = 1 + (rng.uniform(0, 0.25 * min(bore.radius_mm, 4)) / patch.pixel_mm) * (rng.random() < 0.2)
+    patch.blend(look(bore, rng), ramp(inside_px, lip_px))
     if look is not _black or rng.random() < 0.3:
         _roughen_lip(bore, rng)
     scale = canvas.scale
@@ -71,7 +73,7 @@ def _black(bore: _Bore, rng: Rng) -> Light:
 def _deep(bore: _Bore, rng: Rng) -> Light:
     """Dark, with a crescent of lit wall."""
     dark = bore.face * spread(rng, 0.03, 0.7) * bore.chips(rng, 0.2)
-    wall = bore.core * spread(rng, 0.3, 1.2) * bore.chips(rng, 0.3)
+    wall = bore.core * spread(rng, 0.35, 1.5) * bore.chips(rng, 0.3)
     depth = rng.uniform(0.1, 0.75)
     radius = rng.uniform(0.95, 1.05) + depth * rng.uniform(-0.4, 1)
     lit = 1 - bore.within(1 - depth - radius, radius, spread(rng, 0.03, 0.5), rng)
@@ -92,7 +94,7 @@ def _shallow(bore: _Bore, rng: Rng) -> Light:
         bottom *= 1 - rng.uniform(0.3, 0.85) * ramp(rng.uniform(0.08, 0.3) - spur, 0.1)
     shadow = bore.face * spread(rng, 0.08, 0.85) * bore.chips(rng, 0.3)
     if rng.random() < 0.5:  # the bottom lights the shaded wall a little
-        shadow += (bore.face - shadow) * rng.uniform(0.2, 0.9) * np.minimum(bore.rho, 1) ** 4
+        shadow += (bore.face - shadow) * rng.uniform(0.15, 0.75) * np.minimum(bore.rho, 1) ** 4
     radius = spread(rng, 0.9, 5) if rng.random() < 0.6 else 1.0
     reach = rng.uniform(0.25, 1.0) if rng.random() < 0.75 else rng.uniform(1.0, 1.6)
     lit = bore.within(reach - 1 + radius, radius, spread(rng, 0.03, 0.5), rng)
@@ -102,9 +104,9 @@ def _shallow(bore: _Bore, rng: Rng) -> Light:
 def _choked(bore: _Bore, rng: Rng) -> Light:
     """A dark core in a ring of dust and torn fibres."""
     dark = bore.face * (spread(rng, 0.1, 0.6) if rng.random() < 0.65 else rng.uniform(0.6, 0.9))
-    ring = max(bore.core * rng.uniform(0.5, 1), bore.face * 1.12) * bore.chips(rng, 0.35)
-    ring *= 1 + bore.toward * rng.uniform(0, 0.35)
-    radius = rng.uniform(0.55, 0.9)
+    ring = max(bore.core * rng.uniform(0.5, 1), bore.face * 1.25) * bore.chips(rng, 0.3)
+    ring *= 1 + bore.toward * rng.uniform(0, 0.25)
+    radius = rng.uniform(0.6, 0.92)
     hollow = bore.within(-rng.uniform(0, 1 - radius), radius, rng.uniform(0.03, 0.3), rng)
     return ring + (dark - ring) * hollow
 

@@ -79,6 +79,15 @@ def glare(canvas: Canvas, at_mm: Place, rng: Rng) -> None:
     patch.light[:] += fade * np.maximum(sparkle, -0.5) * rng.uniform(15, 90)
 
 
+def blotches(canvas: Canvas, at_mm: Place, rng: Rng) -> None:
+    """A rough area: a stone print, a stain, or a worn belt."""
+    reach_mm = spread(rng, 15, 60)
+    patch = canvas.patch(at_mm, reach_mm, reach_mm)
+    fade = np.clip(2 - 2 * np.hypot(patch.dx_mm, patch.dy_mm) / reach_mm, 0, 1)
+    rough = sum(patch.noise(rng, spread(rng, 0.4, 5), spread(rng, 0.6, 1.6)) for _ in range(2))
+    patch.light[:] *= np.exp(fade * rough * spread(rng, 0.04, 0.22))
+
+
 def plug(canvas: Canvas, at_mm: Place, rng: Rng) -> None:
     """A round cap or filler in the colour of the face. A filled hole is a missing hole."""
     half_mm = spread(rng, 2, 20)

@@ -1,0 +1,69 @@
+"""Training the coarse and the fine hole network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from inspector.training.box_loss import aligned_loss
+from inspector.training.decoys import mine_decoys
+from inspector.training.detectors import CoarseNetwork
+from inspector.training.hole_batches import COARSE_SCALE, CoarseBatches, Decoy, RimBatches
+from inspector.training.job import Job
+from inspector.training.loop import Lesson
+from inspector.training.recipe import Recipe
+from inspector.training.rim_network import RimNetwork, rim_loss
+from inspector.training.samples import Sample
+from inspector.training.scenes import hole_scene, rendered
+from inspector.vision.description import Description, Task
+
+_COARSE_STEPS, _RIM_STEPS = 7_000, 12_000
+_SCENES = 10_000
+_SITE_SHARE = 0.4
+
+
+def hole_samples(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> list[Sample]:
+    """Rendered scenes, and a site's own images repeated until they weigh enough beside them."""
+    count = min(_SCENES, 2 * job.steps_of(_RIM_STEPS) + 20)
+    scenes = rendered(hole_scene, wood, count, job.seed)
+    site_holes = max(len(site), sum(len(sample.rims) for sample in site), 1)
+    wanted = sum(len(scene.rims) for scene in scenes) * _SITE_SHARE / (1 - _SITE_SHARE)
+    return scenes + list(site) * max(1, round(wanted / site_holes))
+
+
+def train_holes(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> list[Path]:
+    """`wood` is photographs without drilled holes, for backgrounds and look-alikes."""
+    job.claim_folder("holes", "rims")
+    samples = hole_samples(job, site, wood)
+    coarse = job.train("holes", _coarse_recipe([*samples, *wood[: len(samples) // 3]]))
+    fine = None
+    # The fine network meets its own latest mistakes in each round.
+    for until in (0.3, 0.65, 1.0):
+        decoys = mine_decoys([*dict.fromkeys(samples), *wood], coarse, fine)
+        fine = job.train("rims", _rim_recipe(samples, decoys), until)
+    assert fine is not None
+    return job.publish(coarse, fine)
+
+
+def _coarse_recipe(samples: Sequence[Sample]) -> Recipe:
+    batches = CoarseBatches(samples)
+    description = Description(
+        format=1,
+        task=Task.HOLE_BOXES,
+        architecture="coarse",
+        classes=("hole",),
+        thresholds=(0.05,),  # low, since the fine network has the last word
+        mm_per_px=COARSE_SCALE,
+    )
+    lesson = Lesson(CoarseNetwork(), batches, aligned_loss, rate=5e-3)
+    trial = batches(np.random.default_rng(0))[0]
+    return Recipe(lesson, _COARSE_STEPS, description, trial, free_size=True)
+
+
+def _rim_recipe(samples: Sequence[Sample], decoys: Sequence[Decoy]) -> Recipe:
+    batches = RimBatches(samples, decoys)
+    description = Description(
+        format=1, task=Task.RIMS, architecture="fine", classes=("hole",), thresholds=(0.5,)
+    )
+    lesson = Lesson(RimNetwork(), batches, rim_loss, rate=4e-3)
+    return Recipe(lesson, _RIM_STEPS, description, batches(np.random.default_rng(0))[0])

@@ -1,0 +1,103 @@
+"""One run of `inspector train`, and the folder that it works in."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import onnx
+import torch
+from torch import nn
+
+from inspector.errors import UnusableError
+from inspector.training.export import export
+from inspector.training.loop import fit
+from inspector.training.recipe import Recipe
+from inspector.vision.network import Network
+from inspector.vision.settings import VisionSettings
+
+_TUNING_STEPS, _TUNING_RATE = 0.05, 0.2
+"""Fine-tuning takes these shares of the steps and the rate of a run from scratch."""
+
+
+@dataclass(frozen=True)
+class Job:
+    output: Path
+    architecture: str
+    data: str
+    """What the models learn from, in words, for their provenance."""
+    seed: int = 0
+    steps: int | None = None
+    start: Path | None = None
+    """A folder with the models to fine-tune; None to train from scratch."""
+
+    @property
+    def work(self) -> Path:
+        return self.output / "work"
+
+    def claim_folder(self, *roles: str) -> None:
+        """Refuse a folder that holds a finished model, or the checkpoints of another run."""
+        for role in roles:
+            if (model := self.output / f"{role}.onnx").exists():
+                raise UnusableError(
+                    f"{model}: exists, and may be in use. Training never overwrites a model; "
+                    "choose another --output"
+                )
+        ours = json.dumps([self.architecture, self.data, self.seed, str(self.start)])
+        note = self.work / f"{roles[0]}.json"
+        if note.exists() and note.read_text(encoding="utf-8") != ours:
+            raise UnusableError(
+                f"{self.output}: holds an unfinished run with other data or options. "
+                "Repeat its command to resume it, or choose another --output"
+            )
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+            note.write_text(ours, encoding="utf-8")
+        except OSError as error:
+            raise UnusableError(f"{self.output}: {error.strerror}") from error
+        torch.manual_seed(self.seed)
+        torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU to a crawl
+
+    def steps_of(self, from_scratch: int) -> int:
+        return self.steps or round(from_scratch * (_TUNING_STEPS if self.start else 1))
+
+    def train(self, role: str, recipe: Recipe, until: float = 1.0) -> Network:
+        """Train or resume, and export into the work folder."""
+        lesson, steps = recipe.lesson, self.steps_of(recipe.steps)
+        origin = "from scratch"
+        if self.start:
+            parent = _open(self.start / f"{role}.onnx", recipe)
+            _load_weights(lesson.network, parent)
+            lesson = replace(lesson, rate=lesson.rate * _TUNING_RATE)
+            origin = f"from {parent.version} ({parent.description.provenance})"
+        trained = fit(lesson, steps, self.seed, self.work / f"{role}.pt", until)
+        provenance = f"{steps} steps, seed {self.seed}, on {self.data}; {origin}"
+        description = recipe.description.model_copy(update={"provenance": provenance})
+        path = self.work / f"{role}.onnx"
+        export(recipe.deploy(trained), description, recipe.trial, path, free_size=recipe.free_size)
+        return _open(path, recipe)
+
+    def publish(self, *networks: Network) -> list[Path]:
+        return [network.path.rename(self.output / network.path.name) for network in networks]
+
+
+def _open(path: Path, recipe: Recipe) -> Network:
+    return Network(path, [recipe.description.task], VisionSettings(threads=torch.get_num_threads()))
+
+
+def _load_weights(network: nn.Module, parent: Network) -> None:
+    """An export keeps the weights' names, behind the prefixes of its wrappers."""
+    graph = onnx.load(parent.path).graph
+    stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    # The exporter stores equal tensors once.
+    copies = [node for node in graph.node if node.op_type == "Identity" and node.input[0] in stored]
+    stored |= {node.output[0]: stored[node.input[0]] for node in copies}
+    by_name = {name.replace("network.", ""): values for name, values in stored.items()}
+    for name, weight in network.state_dict().items():
+        if weight.is_floating_point():
+            values = by_name.get(name.replace("network.", ""))
+            if values is None or values.shape != weight.shape:
+                raise UnusableError(
+                    f"{parent.path}: a {parent.description.architecture} model without the weight "
+                    f"{name}. Choose the same --architecture, or train --from-scratch"
+                )
+            weight.copy_(torch.tensor(values))
