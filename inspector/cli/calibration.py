@@ -68,7 +68,8 @@ def calibrate(
 ) -> None:
     """Calibrate from the scan of a drilled plate. Exit status 1: the fit was refused."""
     from inspector.acquisition.image_files import read_scan
-    from inspector.judgement.plate_fit import MIN_HOLES
+    from inspector.judgement.pattern import Pattern
+    from inspector.judgement.plate_fit import MIN_HOLES, MIN_SPAN_MM, is_plate
     from inspector.judgement.plate_plot import plot_fit
     from inspector.judgement.settings import dump_calibration
     from inspector.parts.files import load_template
@@ -79,9 +80,10 @@ def calibrate(
     options.require_other_file(output, image, template)
     options.require_other_file(plot, image, template, output)
     part = load_template(template, setup.parts(None, thickness_mm))
-    if len(part.holes_seen_from(setup.geometry.face)) < MIN_HOLES:
+    if not is_plate(Pattern.of(part, setup.geometry.face)):
         raise UnusableError(
-            f"{template}: a plate needs {MIN_HOLES} holes in its top face; see `inspector plate`"
+            f"{template}: a plate needs {MIN_HOLES} holes in its top face, spread over "
+            f"{MIN_SPAN_MM:g} mm each way; `inspector plate` writes one"
         )
     parallax = _parallax(camera_distance_mm, part, template) if camera == "above" else None
     rough = setup.geometry.calibration.model_copy(
@@ -124,7 +126,7 @@ def gauge(
 
     if len({image.resolve() for image in images}) < max(len(images), MIN_SCANS):
         raise UnusableError(
-            f"a study needs at least {MIN_SCANS} scans, each named once; {ADVISED_SCANS} are advised"
+            f"a study needs at least {MIN_SCANS} different scans; {ADVISED_SCANS} are advised"
         )
     setup = options.resolve(mm_per_px, calibration, config, face)
     reference = load_template(template, setup.parts(None, thickness_mm))

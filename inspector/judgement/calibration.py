@@ -4,6 +4,7 @@ Points are complex numbers, x + iy, so that a turn is a product and a distance i
 """
 
 import hashlib
+import json
 from dataclasses import dataclass
 from typing import Self
 
@@ -93,7 +94,9 @@ class Calibration(Settings):
 
     @property
     def version(self) -> str:
-        return hashlib.sha256(self.model_dump_json(exclude_none=True).encode()).hexdigest()[:12]
+        """Stored files carry this digest, so a field that is added later must default to None."""
+        text = json.dumps(self.model_dump(exclude_none=True), sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
 
     def to_mm(self, points_px: Points, thickness_mm: float | None = None) -> Points:
         """Along the image's own axes. Without a thickness, on the face of the plate."""

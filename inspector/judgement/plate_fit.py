@@ -18,7 +18,7 @@ MIN_FOUND = 0.9
 MIN_COVERAGE = 0.6
 MAX_GAP = 0.3
 MIN_COLUMNS = 5
-MIN_TRAVEL_MM = 100.0
+MIN_SPAN_MM = 100.0
 MAX_RMS_MM = 0.15
 MAX_RESIDUAL_MM = 0.5
 EXTRAPOLATION = 0.2
@@ -54,6 +54,14 @@ class PlateFit:
         return (self.lens.straighten(x_px) - even_px) * self.calibration.scale.x
 
 
+def is_plate(pattern: Pattern) -> bool:
+    """Whether the holes are enough, and spread enough, to give a scale on both axes."""
+    centres = pattern.centres
+    return len(centres) >= MIN_HOLES and bool(
+        min(np.ptp(centres.real), np.ptp(centres.imag)) >= MIN_SPAN_MM
+    )
+
+
 def fit_plate(
     findings: Findings, width_px: int, plate: Pattern, rough: Calibration
 ) -> PlateFit | None:
@@ -81,7 +89,7 @@ def find_flaw(fit: PlateFit, findings: Findings, plate: Pattern, geometry: Geome
         change = "leave out" if geometry.calibration.mirrored else "give"
         return (
             "the scan shows the mirror image of the plate. Check that the plate's drilled face is "
-            f"to the camera and that it was not drilled mirrored; if the camera is the cause, "
+            "to the camera and that it was not drilled mirrored; if the camera is the cause, "
             f"{change} --mirrored"
         )
     if len(fit.holes_px) < MIN_FOUND * len(plate.holes):
@@ -98,11 +106,6 @@ def find_flaw(fit: PlateFit, findings: Findings, plate: Pattern, geometry: Geome
         return (
             f"the plate's holes must stand in at least {MIN_COLUMNS} places across the belt, with "
             f"no gap over {MAX_GAP:.0%} of the line; use the plate from `inspector plate`"
-        )
-    if (travel_mm := np.ptp(fit.holes_px.imag) * geometry.scale.y) < MIN_TRAVEL_MM:
-        return (
-            f"the plate's holes span {travel_mm:.0f} mm along the belt, and {MIN_TRAVEL_MM:g} mm "
-            "are needed; use the plate from `inspector plate`"
         )
     if fit.rms_mm > MAX_RMS_MM or fit.worst_mm > MAX_RESIDUAL_MM:
         return (

@@ -60,8 +60,14 @@ def load_calibration(path: Path) -> Calibration:
             f"{path}: format {version} is newer than this release reads ({FORMAT}); "
             "upgrade, or calibrate again"
         )
-    return validate(Calibration, data, path)
+    # Every table is optional, so a file that was cut off could otherwise load as a plainer one.
+    digest = data.pop("version", None)
+    calibration = validate(Calibration, data, path)
+    if digest != calibration.version:
+        raise UnusableError(f"{path}: cut off or edited; restore it, or calibrate again")
+    return calibration
 
 
 def dump_calibration(calibration: Calibration) -> str:
-    return tomli_w.dumps(calibration.model_dump(exclude_none=True))
+    fields = calibration.model_dump(exclude_none=True)
+    return tomli_w.dumps({"version": calibration.version, **fields})

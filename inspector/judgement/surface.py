@@ -9,8 +9,8 @@ EDGE_MARGIN_MM = 1.0
 CRACK_MARGIN_MM = 1.5
 """How far a "crack" may reach past a drilled rim and still be only its shadow."""
 HOLE_MARGIN_MM = 2.5
-_SPINE_INSET_MM = 3.0
-_SPINE_STEPS = np.linspace(0, 1, 17)
+_SPINE_INSETS_MM = (0.0, 1.5, 3.0)
+_SPINE_STEPS = np.linspace(-1, 1, 17)
 
 
 def defects_of_the_wood(match: Match) -> list[Defect]:
@@ -40,20 +40,20 @@ def _is_off_the_face(defect: Defect, match: Match) -> bool:
     """Whether the defect lies, from end to end, off the panel or in the template's areas.
 
     The box of a skewed edge or groove is mostly sound wood, so its diagonals are tested, not its
-    area. They stop short of the corners by the width of such a line.
+    area. They stop short of the corners by half the width of such a line, which is unknown.
     """
     sighting, scale = match.sighting, match.sighting.geometry.scale
     first, last = _corners_px(defect)
-    size = last - first
-    inset_mm = min(_SPINE_INSET_MM, size.real * scale.x / 2, size.imag * scale.y / 2)
-    half = size / 2 - complex(inset_mm / scale.x, inset_mm / scale.y)
-    for arm in (half, half.conjugate()):
-        spine_px = (first + last) / 2 + arm * (2 * _SPINE_STEPS - 1)
-        spine = match.frame.from_belt(sighting.geometry.to_mm(spine_px, sighting.thickness_mm))
-        on_panel = spine[match.frame.depth_mm(spine) > EDGE_MARGIN_MM]
-        if all(match.pattern.in_area(point, EDGE_MARGIN_MM) for point in on_panel.tolist()):
-            return True
-    return False
+    half = (last - first) / 2
+    insets_mm = np.minimum(_SPINE_INSETS_MM, min(half.real * scale.x, half.imag * scale.y))
+    arms = half - insets_mm * complex(1 / scale.x, 1 / scale.y)
+    spines_px = first + half + np.outer(np.append(arms, arms.conj()), _SPINE_STEPS)
+    spines = match.frame.from_belt(sighting.geometry.to_mm(spines_px, sighting.thickness_mm))
+    on_panel = match.frame.depth_mm(spines) > EDGE_MARGIN_MM
+    return any(
+        all(match.pattern.in_area(point, EDGE_MARGIN_MM) for point in spine[inside].tolist())
+        for spine, inside in zip(spines, on_panel, strict=True)
+    )
 
 
 def _corners_px(defect: Defect) -> tuple[complex, complex]:

@@ -1,0 +1,72 @@
+"""A line-scan camera with a real lens's faults, to try calibration and judgement against."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from inspector.findings import Floats, Pixels, Rim, Scale
+from inspector.judgement.calibration import Points
+from inspector.judgement.sighting import Findings
+from inspector.parts.template import Face, Template
+from inspector.simulation.rendering.panel import render_panel
+
+
+@dataclass(frozen=True, slots=True)
+class Optics:
+    width_px: int
+    scale: Scale
+    """On the belt, in the middle of the line."""
+    camera_distance_mm: float = float("inf")
+    barrel: float = 0.0
+    """By what share the ends of the line are drawn toward its middle."""
+    shear: float = 0.0
+    mirrored: bool = False
+
+    def project(self, points_mm: Points, thickness_mm: float) -> Points:
+        """Pixels, for points given from the lens's axis across the belt, and along it."""
+        ideal_px = points_mm.real / self._scale_on(thickness_mm).x
+        y_px = (points_mm.imag + self.shear * points_mm.real) / self.scale.y
+        return np.asarray(self._column(ideal_px) + 1j * y_px)
+
+    def findings(
+        self, part: Template, *, face: Face = Face.TOP, turn_deg: float = 0.0, aside_mm: float = 0.0
+    ) -> Findings:
+        """What a faultless vision would report."""
+        size, thickness_mm = complex(part.length_mm, part.width_mm), part.thickness_mm or 0.0
+
+        def on_belt(points: list[complex]) -> Points:
+            centred = np.array(points, complex) - size / 2
+            seen = centred.conj() if face is Face.TOP else -centred
+            return np.asarray(seen * np.exp(1j * np.radians(turn_deg)) + aside_mm + 1j * abs(size))
+
+        holes = part.holes_seen_from(face)
+        centres = on_belt([complex(hole.x_mm, hole.y_mm) for hole in holes])
+        radii = np.array([hole.diameter_mm / 2 for hole in holes])
+        left, middle, right = (self.project(centres + s * radii, thickness_mm) for s in (-1, 0, 1))
+        rows = [middle.real, middle.imag, np.abs((right - left).real), 2 * radii / self.scale.y]
+        corners = self.project(on_belt([0, size.real, size, 1j * size.imag]), thickness_mm)
+        return Findings(corners, tuple(Rim(*row) for row in np.transpose(rows).tolist()))
+
+    def photograph(self, part: Template, seed: int, **rendering: Any) -> Pixels:
+        """`render_panel`, as this camera sees it."""
+        scale = self._scale_on(part.thickness_mm or 0.0)
+        ideal_width = round(self.width_px * (1 + 2 * abs(self.barrel))) + 4
+        ideal = render_panel(part, scale, seed, size_px=(ideal_width, None), **rendering).pixels
+        ideal_px = np.arange(ideal_width) - (ideal_width - 1) / 2
+        columns = self._column(ideal_px)
+        order = np.argsort(columns)
+        source_px = np.interp(np.arange(self.width_px), columns[order], ideal_px[order])
+        map_y = np.subtract.outer(np.arange(len(ideal)), self.shear * source_px * scale.x / scale.y)
+        map_x = np.broadcast_to(source_px + (ideal_width - 1) / 2, map_y.shape)
+        maps = map_x.astype(np.float32), map_y.astype(np.float32)
+        pixels = cv2.remap(ideal, *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(pixels, np.uint8)
+
+    def _scale_on(self, thickness_mm: float) -> Scale:
+        return Scale(self.scale.x * (1 - thickness_mm / self.camera_distance_mm), self.scale.y)
+
+    def _column(self, ideal_px: Floats) -> Floats:
+        bent_px = ideal_px * (1 - self.barrel * (ideal_px / (self.width_px / 2)) ** 2)
+        return (self.width_px - 1) / 2 + (-bent_px if self.mirrored else bent_px)

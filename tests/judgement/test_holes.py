@@ -1,0 +1,245 @@
+from cmath import rect
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.errors import NotInspectableError
+from inspector.findings import Outline, Rim
+from inspector.judgement.calibration import Calibration, Geometry
+from inspector.judgement.grading import GradingSettings
+from inspector.judgement.pairing import Neighbours
+from inspector.judgement.sighting import Sighting, fit_corners
+from inspector.judgement.teaching import teach
+from inspector.judgement.verdict import Specification, places_to_look_again, with_rims
+from inspector.parts.template import Face
+from inspector.simulation.rendering.parts import Fault, random_part, with_fault
+from tests.judgement.panels import (
+    GEOMETRY,
+    HOLES,
+    OPTICS,
+    SCALE,
+    causes,
+    hole,
+    moved,
+    part,
+    seen,
+    verdict_on,
+)
+
+turns = st.builds(lambda quarter, skew: 90 * quarter + skew, st.integers(0, 3), st.floats(-5, 5))
+seeds = st.integers(0, 2**32)
+
+
+def noisy(findings, rng, sigma_mm=0.03):
+    rims = [
+        replace(r, x_px=r.x_px + dx / SCALE.x, y_px=r.y_px + dy / SCALE.y)
+        for r in findings.rims
+        for dx, dy in [rng.normal(0, sigma_mm, 2)]
+    ]
+    return replace(findings, rims=tuple(rims))
+
+
+@given(turns)
+def test_a_good_panel_measures_as_drawn_however_it_lies(turn):
+    result = verdict_on(seen(part(), turn_deg=turn), part())
+    assert (result.verdict, result.reasons) == ("pass", ())
+    assert [h.measured for h in result.holes] == [h.expected for h in result.holes]
+    assert (result.panel.length_mm, result.panel.width_mm) == (500, 300)
+    for h in result.holes:
+        assert h.expected_px.model_dump() == pytest.approx(h.measured_px.model_dump(), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("panel", "cause", "message"),
+    [
+        (part(HOLES[1:]), "missing_hole", "hole 1, Ø5: missing at x 37.0, y 50.0"),
+        (part([*HOLES, (9, 9, 3)]), "unexpected_hole", "unexpected hole, Ø3.0, at x 9.0, y 9.0"),
+        (
+            part(moved(HOLES, 3, -1.2j)),
+            "misplaced_hole",
+            "hole 4, Ø8: 1.20 mm toward the front edge; limit 0.5",
+        ),
+        (
+            part([(37, 50, 6), *HOLES[1:]]),
+            "wrong_diameter",
+            "hole 1, Ø5: measures Ø6.00; limit 0.5",
+        ),
+        (part(length_mm=501.5), "wrong_size", "length 501.50 mm in place of 500; limit 1"),
+        (
+            part([(500 - x, y, d) for x, y, d in HOLES]),
+            "wrong_hand",
+            "wrong hand: the holes are the mirror image of side",
+        ),
+        *(
+            (
+                part([(x + shift, y, d) for x, y, d in HOLES]),
+                "shifted_pattern",
+                f"hole pattern: {shift:.2f} mm toward the right edge; limit 0.5",
+            )
+            for shift in (0.7, 5, 32)
+        ),
+    ],
+)
+@pytest.mark.parametrize("turn", [2, 87])
+def test_each_fault_is_named_alone(panel, cause, message, turn):
+    result = verdict_on(seen(panel, turn_deg=turn), part())
+    assert result.verdict == "fail"
+    assert [(r.code, r.message) for r in result.reasons] == [(cause, message)]
+
+
+@given(seeds, st.integers(1, 12), turns)
+def test_no_faulty_panel_passes_and_no_good_one_fails(seed, count, turn):
+    rng = np.random.default_rng(seed)
+    template = random_part(rng, holes=count)
+    assert verdict_on(noisy(seen(template, turn_deg=turn), rng), template).verdict == "pass"
+    for fault in Fault:
+        findings = noisy(seen(with_fault(template, fault, rng), turn_deg=turn), rng)
+        assert verdict_on(findings, template).verdict == "fail", fault
+
+
+@pytest.mark.parametrize(
+    "holes",
+    [
+        [(50, 40, 5), (450, 40, 5)],
+        [(50, 40, 5), (250, 40, 5), (450, 40, 5)],
+        [(50, 40, 5), (82, 40, 5), (450, 260, 5)],
+        [(50, 40, 5), (450, 40, 5), (50, 260, 5), (450, 260, 5)],
+    ],
+)
+def test_a_fit_to_few_holes_never_absorbs_a_moved_one(holes):
+    rng = np.random.default_rng(1)
+    for index in range(len(holes)):
+        for direction in np.linspace(0, 2 * np.pi, 24, endpoint=False):
+            findings = noisy(seen(part(moved(holes, index, rect(0.7, direction)))), rng)
+            assert verdict_on(findings, part(holes)).verdict == "fail", (index, direction)
+
+
+@given(seeds, st.integers(2, 12))
+def test_holes_scattered_well_inside_the_tolerance_pass(seed, count):
+    rng = np.random.default_rng(seed)
+    template = random_part(rng, holes=count)
+    holes = [(h.x_mm, h.y_mm, h.diameter_mm) for h in template.holes]
+    for index in range(count):
+        holes = moved(holes, index, rect(0.24, rng.uniform(0, 7)))
+    panel = part(holes, length_mm=400, width_mm=250)
+    assert verdict_on(seen(panel), template).verdict == "pass"
+
+
+def test_offset_and_position_have_their_own_tolerances():
+    template = part(tolerances={"offset_mm": 2.0})
+    turned = [(z.real, z.imag, d) for x, y, d in HOLES for z in [complex(x, y) * rect(1, 0.003)]]
+    result = verdict_on(seen(part(turned)), template)
+    assert result.verdict == "pass"
+    assert abs(complex(*result.panel.offset_mm)) == pytest.approx(0.003 * abs(460 + 240j), abs=0.01)
+    assert causes(verdict_on(seen(part(moved(turned, 1, 0.8))), template)) == {"misplaced_hole"}
+
+
+def test_a_hole_may_have_its_own_tolerances():
+    loose = hole(*HOLES[0], tolerances={"position_mm": 2, "diameter_mm": 1.5})
+    findings = seen(part([(38.5, 50, 6), *HOLES[1:]]))
+    assert verdict_on(findings, part([loose, *HOLES[1:]])).verdict == "pass"
+
+
+def test_the_diameter_is_the_mean_of_the_two_axes():
+    findings = seen(part())
+    oval = replace(findings.rims[0], width_px=5.6 / SCALE.x, height_px=4.4 / SCALE.y)
+    result = verdict_on(replace(findings, rims=(oval, *findings.rims[1:])), part())
+    assert result.holes[0].measured.diameter_mm == 5
+
+
+def test_a_tapered_panel_is_the_wrong_size_though_right_on_average():
+    findings = seen(part([]))
+    corners = findings.corners_px + np.array([0, 1.5, -1.5, 0]) / SCALE.x
+    assert causes(verdict_on(replace(findings, corners_px=corners), part([]))) == {"wrong_size"}
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+def test_a_pattern_that_is_its_own_mirror_image_passes(turn):
+    square = part([(40, 40, 8), (260, 40, 8), (150, 200, 5)], length_mm=300)
+    assert verdict_on(seen(square, turn_deg=turn), square).verdict == "pass"
+
+
+def test_a_mirror_image_that_differs_only_in_diameters_fails():
+    left, right = (part([(100, 40, a), (400, 40, b)]) for a, b in ((5, 8), (8, 5)))
+    assert "wrong_hand" in causes(verdict_on(seen(right), left))
+
+
+def test_wrong_face_up_is_named():
+    template = part([*HOLES, *(hole(x, 100, 8, face="bottom") for x in (150, 200))])
+    assert causes(verdict_on(seen(template, face=Face.BOTTOM), template)) == {"wrong_face"}
+    blank = verdict_on(seen(part(), face=Face.BOTTOM), part())
+    assert causes(blank) == {"wrong_face", "missing_hole"}
+
+
+@pytest.mark.parametrize("face", Face)
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_each_way_of_mounting_the_camera_tells_the_hands_apart(face, mirrored):
+    left = part([hole(x, y, d, face=face) for x, y, d in HOLES])
+    right = part([hole(500 - x, y, d, face=face) for x, y, d in HOLES])
+    optics = replace(OPTICS, mirrored=mirrored)
+    geometry = Geometry(Calibration.from_scale(SCALE, mirrored=mirrored), face)
+    assert verdict_on(optics.findings(left, face=face), left, geometry).verdict == "pass"
+    assert causes(verdict_on(optics.findings(right, face=face), left, geometry)) == {"wrong_hand"}
+
+
+def test_rims_on_the_belt_in_areas_or_tiny_are_not_unexpected():
+    pocket = {"points_mm": [(200, 100), (300, 100), (300, 200), (200, 200)]}
+    findings = seen(part([*HOLES, (250, 150, 20), (150, 150, 2.2)]))
+    findings = replace(findings, rims=(*findings.rims, Rim(30, 30, 40, 25)))
+    assert verdict_on(findings, part(areas=[pocket])).verdict == "pass"
+    far_side = part(areas=[pocket | {"face": "bottom"}])
+    assert causes(verdict_on(findings, far_side)) == {"unexpected_hole"}
+
+
+def test_a_measurement_that_is_not_a_number_fails():
+    findings = seen(part())
+    rims = (replace(findings.rims[0], width_px=float("nan")), *findings.rims[1:])
+    assert verdict_on(replace(findings, rims=rims), part()).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("diameter", "mm_per_px", "words"),
+    [(2, 0.1, "Ø2.5 to Ø60"), (61, 0.3, "Ø2.5 to Ø60"), (3, 0.6, "scan at 0.50 mm/px")],
+)
+def test_a_hole_that_cannot_be_measured_is_never_skipped(diameter, mm_per_px, words):
+    geometry = Geometry(Calibration(mm_per_px=(0.1, mm_per_px)))
+    with pytest.raises(NotInspectableError, match=f"hole 7.*{words}"):
+        verdict_on(seen(part()), part([*HOLES, (250, 150, diameter)]), geometry)
+
+
+def test_a_second_look_goes_to_the_missing_hole_and_cannot_count_a_rim_twice():
+    findings = seen(part(), turn_deg=93)
+    lost, *rest = findings.rims
+    fewer = replace(findings, rims=tuple(rest))
+    specification = Specification.of(part(), GEOMETRY, GradingSettings(), 6.0)
+    (place,) = places_to_look_again(specification.match(fewer))
+    assert (place.x_px, place.y_px) == pytest.approx((lost.x_px, lost.y_px))
+    assert with_rims(fewer, [None, replace(rest[0], x_px=rest[0].x_px + 1)]).rims == fewer.rims
+    assert verdict_on(with_rims(fewer, [lost, lost]), part()).verdict == "pass"
+
+
+@given(turns, turns)
+def test_a_taught_template_fits_the_part_at_any_turn(taught_at, fed_at):
+    sighting = Sighting.of(seen(part(), turn_deg=taught_at), GEOMETRY, None)
+    taught = teach(sighting, part([], name="taught"))
+    assert (taught.name, taught.length_mm, taught.width_mm) == ("taught", 500, 300)
+    assert verdict_on(seen(part(), turn_deg=fed_at), taught).verdict == "pass"
+
+
+@given(turns)
+def test_corners_come_from_the_sides(turn):
+    corners = seen(part(), turn_deg=turn).corners_px
+    sides = [np.linspace(a, b, 9)[1:-3] for a, b in zip(corners, np.roll(corners, -1), strict=True)]
+    outline = Outline(tuple(np.column_stack([s.real, s.imag]) for s in sides), np.zeros((4, 2)))
+    assert fit_corners(outline, GEOMETRY) == pytest.approx(corners)
+
+
+@given(seeds, st.integers(0, 40), st.floats(0.5, 60))
+def test_neighbours_are_those_of_an_exhaustive_search(seed, count, radius):
+    points, queries = np.random.default_rng(seed).uniform(-50, 50, (2, count, 2)) @ (1, 1j)
+    found = zip(*Neighbours(points, radius).around(queries), strict=True)
+    close = np.argwhere(np.abs(np.subtract.outer(queries, points)) <= radius)
+    assert sorted(found) == sorted(map(tuple, close))
