@@ -17,6 +17,7 @@ LEAD_IN_PX = 8
 """The index of the outermost step in a profile."""
 
 _WIDEST_SIDE_FACE_MM = 9.0
+_NARROWEST_STAVE_MM = 4.5
 _WIDEST_ROUNDING_MM = 2.4
 _BLOOM_MM = 1.2
 """A side face that saturates the sensor swallows the rounded edge, and spills over the face."""
@@ -25,7 +26,7 @@ _BLOOM_MM = 1.2
 def face_edge(profile: Map, face: float, pedestal: float, pixel_mm: float) -> tuple[int, float]:
     """The step to measure, and how many pixels outside it the face ends.
 
-    `face` is the gray level well inside the side.
+    `face` is the gray level inside the side, beyond any shadow.
     """
     steepness = np.abs(rise(np.log(profile + np.float32(pedestal))[None]))
     peaks = np.flatnonzero(crests(steepness, 0.015)[0])
@@ -52,7 +53,8 @@ def face_edge(profile: Map, face: float, pedestal: float, pixel_mm: float) -> tu
             return level > min(0.5 * face, 0.8 * belt)
         # On a bright belt, a shadow may be nearly as light as a dark face.
         shadow = level < 0.8 * belt and abs(level - face) > abs(next_level - face) + 0.06 * face
-        return 0.72 * face < level < 1.7 * face and not shadow
+        darkest = 0.72 if (inner - outer) * pixel_mm < _NARROWEST_STAVE_MM else 0.62
+        return darkest * face < level < 1.7 * face and not shadow
 
     band = next((band for band in range(len(levels) - 1) if is_face(band)), len(levels) - 1)
     if band and max(levels[:band]) > 2.5 * max(face, belt):
@@ -64,7 +66,7 @@ def face_edge(profile: Map, face: float, pedestal: float, pixel_mm: float) -> tu
         wall = median(profile[steps[band] : outer])
         if (
             inner - outer <= thin_px < outer - steps[band] <= _WIDEST_SIDE_FACE_MM / pixel_mm
-            and levels[glint] > 1.25 * max(wall, levels[glint + 1])
+            and profile[outer:inner].max() > 1.2 * max(wall, levels[glint + 1])
             and abs(wall - face) > 0.15 * face > abs(levels[glint + 1] - face)
         ):
             return outer, 0.0

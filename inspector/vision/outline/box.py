@@ -1,14 +1,13 @@
 """Where the panel lies, to a cell or two: the rectangle that its edges close."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import cv2
 import numpy as np
 
 from inspector.findings import Floats
 from inspector.vision.outline.lines import longest_run, median
-from inspector.vision.outline.overview import Map, Overview, level_edges, without_rails
+from inspector.vision.outline.overview import Map, Overview, level_edges, turned, without_rails
 from inspector.vision.outline.upright import Upright, straighten
 
 SMALLEST_PANEL_MM = 40.0
@@ -23,7 +22,7 @@ _GAP_COST = 0.4
 class Box:
     """A rectangle in the upright overview.
 
-    Sides count clockwise from the top. `np.rot90(image, side)` brings a side to the top, so all
+    Sides count clockwise from the top. `turned(image, side)` brings a side to the top, so all
     that is done to a side is written once, for the top.
     """
 
@@ -33,7 +32,7 @@ class Box:
 
     def bounds(self, side: int = 0) -> tuple[int, int, int, int]:
         """The top and bottom row and the left and right column, with `side` turned to the top."""
-        top, right, bottom, left = (self.insets[(side + turn) % 4] for turn in range(4))
+        top, right, bottom, left = self.insets[side:] + self.insets[:side]
         width, height = self.upright.size[:: -1 if side % 2 else 1]
         return top, height - 1 - bottom, left, width - 1 - right
 
@@ -56,7 +55,7 @@ class Edges:
 
     def facing(self, side: int) -> tuple[Map, Map]:
         """With `side` turned to the top: the edges parallel to it, and those square to it."""
-        return np.rot90(self.maps[side % 2], side), np.rot90(self.maps[1 - side % 2], side)
+        return turned(self.maps[side % 2], side), turned(self.maps[1 - side % 2], side)
 
     def contrast(self, box: Box, side: int) -> float:
         top, _, left, right = box.bounds(side % 4)
@@ -81,6 +80,8 @@ class Sighting:
     box: Box
     edges: Edges
     """Rails left out."""
+    contrasts: list[float]
+    """Of the four sides, the faintest first."""
 
 
 def sight(view: Overview) -> Sighting | None:
@@ -95,11 +96,13 @@ def sight(view: Overview) -> Sighting | None:
     box = _close(edges, upright, view.cells(SMALLEST_PANEL_MM))
     if box is None:
         return None
-    for side in sorted(range(4), key=partial(edges.contrast, box)):
-        if edges.contrast(box, side) < _UNMISTAKABLE_CONTRAST:
+    for contrast, side in sorted((edges.contrast(box, side), side) for side in range(4)):
+        if contrast < _UNMISTAKABLE_CONTRAST:
             box = _trim(box, edges, side, view)
     strict = without_rails(level, at_both_ends=False), without_rails(plumb, at_both_ends=False).T
-    return Sighting(_grow(box, Edges(upright.edges(*strict), faintest), view), edges)
+    box = _grow(box, Edges(upright.edges(*strict), faintest), view)
+    contrasts = sorted(edges.contrast(box, side) for side in range(4))
+    return Sighting(box, edges, contrasts)
 
 
 def _gain(contrast: Map, clear: float) -> Map:
@@ -165,20 +168,19 @@ def _grow(box: Box, edges: Edges, view: Overview) -> Box:
     """Take in what hangs on to the box: the strip beyond a groove, the limb beside a notch."""
     clear = 1.2 * edges.clear(sorted(edges.contrast(box, side) for side in range(4))[1])
     level, plumb = ((contrast > clear).view(np.uint8) for contrast in edges.maps)
-    straight, bridge = max(5, view.cells(18)), view.cells(10)
-    for side in (0, 1, 2, 3, 0, 1):
+    straight, bridge = max(5, view.cells(12)), view.cells(10)
+    for side in (0, 1, 2, 3, 0, 1, 2):
         top, _, left, right = box.bounds(side)
-        beyond = np.s_[: top + 1, max(0, left - 1) : right + 2]
-        parallel = np.ascontiguousarray(np.rot90(plumb if side % 2 else level, side)[beyond])
+        parallel = np.ascontiguousarray(turned(plumb if side % 2 else level, side)[: top + 1])
         runs = cv2.erode(parallel, np.ones((1, straight), np.uint8), borderValue=0)
         if not runs[: max(0, top - 3)].any():
             continue
-        square = np.rot90(level if side % 2 else plumb, side)[beyond]
+        square = turned(level if side % 2 else plumb, side)[: top + 1]
         # Only edges square to the side may leap a groove: a streak beside the panel has none.
         links = cv2.dilate(np.ascontiguousarray(square), np.ones((bridge, 1), np.uint8)) | parallel
-        links[top] = 1
+        links[top, left : right + 1] = 1
         _, pieces = cv2.connectedComponents(links)
-        rows = np.flatnonzero((runs & (pieces == pieces[top, 0])).any(axis=1))
+        rows = np.flatnonzero((runs & (pieces == pieces[top, left])).any(axis=1))
         if len(rows) and rows[0] < top - 3:
             box = box.moved(side, int(rows[0]) + 1)
     return box

@@ -3,15 +3,18 @@
 import cv2
 import numpy as np
 
-from inspector.vision.outline.box import SMALLEST_PANEL_MM, Box, Sighting
-from inspector.vision.outline.lines import Mask, longest_run
-from inspector.vision.outline.overview import RIM, Map, Overview, level_edges, without_rails
+from inspector.findings import Floats
+from inspector.vision.outline.box import SMALLEST_PANEL_MM, Sighting
+from inspector.vision.outline.lines import longest_run, median
+from inspector.vision.outline.overview import RIM, Map, Overview, level_edges, turned, without_rails
+from inspector.vision.outline.strip import Facing
 from inspector.vision.outline.upright import straighten
 
 _SHADOW_MM = 12.0
+_WIDEST_GROOVE_MM = 12.0
 
 
-def runs_off(sighting: Sighting, gray: Map, faces: list[float]) -> bool:
+def runs_off(sighting: Sighting, gray: Map, face: float) -> bool:
     """Whether the face and its edges go on past a side, right up to the border.
 
     That side is then a groove or a joint. `gray` is upright, and negative outside the scan.
@@ -19,62 +22,96 @@ def runs_off(sighting: Sighting, gray: Map, faces: list[float]) -> bool:
     box, edges = sighting.box, sighting.edges
     for side in range(4):
         top, _, left, right = box.bounds(side)
-        turned = np.rot90(gray, side)
+        facing = turned(gray, side)
         for turn, column in ((-1, left), (1, right)):
-            inner = turned[:, np.clip(column - 4 * turn, left, right)]
-            shaded = inner[(inner >= 0).argmax()] < 0.5 * faces[side]
+            inner = facing[:, column - 4 * turn]
+            shaded = inner[(inner >= 0).argmax()] < 0.5 * face
             contrast, clear = edges.flank(box, side, turn)
-            border = int((turned[:, column] >= 0).argmax())
-            beyond = contrast[border : max(top, border) + 1] > clear
-            if shaded or not beyond[: RIM + 1].all() or beyond.mean() < 0.7:
+            border = int((facing[:, column] >= 0).argmax())
+            beyond = contrast[border : max(top, border + RIM) + 1] > clear
+            if shaded or beyond[: RIM + 1].sum() <= RIM or beyond.mean() < 0.7:
                 break
         else:
             return True
     return False
 
 
-def is_split(sighting: Sighting, view: Overview) -> bool:
-    """Whether bare belt crosses the box, with room for a panel on both sides of it."""
+def meets_border(sighting: Sighting, view: Overview, facing: Facing, points: Floats) -> bool:
+    """Whether a side close to the border is a mark on the face, with more face outside it."""
+    cell_px = view.cell_mm / facing.scale.y
+    close = points[points[:, 1] < 5 * cell_px]
+    if len(close) < len(points) / 2:
+        return False
+    outside = view.gray_at(facing.to_scan(close * [1, 0] - [0, cell_px]))
+    inside = view.gray_at(facing.to_scan(close + np.array([0, 2 * cell_px])))
+    contrast = median(np.abs(np.log((outside + view.pedestal) / (inside + view.pedestal))))
+    return contrast < max(0.1, sighting.edges.clear(sighting.contrasts[2]))
+
+
+def faces_outwards(view: Overview, facing: Facing, points: Floats, face: float) -> bool:
+    """Whether a side has belt inside it and a face outside: it is the next panel's."""
+    step = np.array([0, 1.5 * view.cell_mm / facing.scale.y])
+    outside, inside = (median(view.gray_at(facing.to_scan(points + way))) for way in (-step, step))
+    return inside < 0.3 * face and 0.6 * face < outside < 1.5 * face
+
+
+def is_split(sighting: Sighting, view: Overview, face: float) -> bool:
+    """Whether belt crosses the box from side to side, between two things that are not belt.
+
+    A gap as narrow as a groove must have just the belt's gray, and a whole panel on both sides.
+    """
     box, edges, log = sighting.box, sighting.edges, view.log
-    least = view.cells(SMALLEST_PANEL_MM)
-    bare = np.zeros(log.shape, np.bool_)
+    bare, dim = np.zeros((2, *log.shape), np.bool_)
     for belt in (log[:1], log[-1:], log[:, :1], log[:, -1:]):
-        bare |= np.abs(log - belt) < 1.3 * edges.faintest
-    upright = box.upright.image(bare.astype(np.float32))
-    for side in (0, 1):
-        top, bottom, left, right = box.bounds(side)
-        inside = np.s_[top : bottom + 1, left + 2 : right - 1]
-        share = np.rot90(upright, side)[inside].mean(axis=1)
-        solid = np.cumsum(share < 0.7)
-        gaps = np.flatnonzero((share > 0.9) & (least <= solid) & (solid <= solid[-1] - least))
-        if len(gaps):
-            # A face that merely shades through the belt's gray has no edges there.
-            reach = view.cells(_SHADOW_MM)
-            near = edges.facing(side)[0][inside][max(0, gaps[0] - reach) : gaps[-1] + reach]
-            if (near > 2 * edges.faintest).mean(axis=1).max() > 0.3:
-                return True
-    return False
+        contrast = np.float32(np.log(face + view.pedestal)) - belt
+        # A rail as light as the face says nothing about where the belt is.
+        bare |= np.abs(log - belt) < np.minimum(1.3 * edges.faintest, 0.4 * np.abs(contrast))
+        dim |= log < np.where(contrast > 0.9, belt + 0.25 * contrast, -np.inf)
+    least, groove = view.cells(SMALLEST_PANEL_MM), view.cells(_WIDEST_GROOVE_MM) + 1
+    return any(
+        _has_gap(sighting, box.upright.image(belt.astype(np.float32)), side, gap, piece, view)
+        for belt, gap, piece in ((bare, 1, least), (bare | dim, groove, 3))
+        for side in (0, 1)
+    )
+
+
+def _has_gap(
+    sighting: Sighting, belt: Map, side: int, gap: int, piece: int, view: Overview
+) -> bool:
+    box, edges = sighting.box, sighting.edges
+    top, bottom, left, right = box.bounds(side)
+    inside = np.s_[top : bottom + 1, left + 2 : right - 1]
+    share = turned(belt, side)[inside].mean(axis=1)
+    solid = np.cumsum(share < 0.6)
+    crossing = (share > 0.85) & (piece <= solid) & (solid <= solid[-1] - piece)
+    if np.convolve(crossing, np.ones(gap)).max() < gap:
+        return False
+    # Beside a deep cut-out, a limb of the panel and its edge go on.
+    limb = [np.greater(*edges.flank(box, side, turn))[top:] for turn in (-1, 1)]
+    rows = np.flatnonzero(crossing & ((share > 0.98) | ~(limb[0] | limb[1])))
+    if not len(rows):
+        return False
+    # A face that merely shades through the belt's gray has no edge there.
+    reach = view.cells(_SHADOW_MM)
+    near = edges.facing(side)[0][inside][max(0, rows[0] - reach) : rows[-1] + reach]
+    return bool((near > 2 * edges.faintest).mean(axis=1).max() > 0.3)
 
 
 def has_neighbour(sighting: Sighting, view: Overview) -> bool:
     """Whether the belt around the rectangle shows the long, straight edge of something solid."""
     box, edges = sighting.box, sighting.edges
-    contrast = sorted(edges.contrast(box, side) for side in range(4))[1]
+    contrast = sighting.contrasts[1]
     clear = max(2.5 * edges.faintest, min(0.5 * contrast, 0.4))
+    least_contrast = np.full(view.gray.shape, clear, np.float32)
+    # Close by, a faint edge is that of the panel's shadow.
+    for margin, limit in ((view.cells(_SHADOW_MM) + 4, 1.5 * clear), (4, np.inf)):
+        cv2.fillConvexPoly(least_contrast, np.rint(box.corners(margin)).astype(np.int32), limit)
+    least, limits = view.cells(SMALLEST_PANEL_MM), box.upright.image(least_contrast, np.inf)
+    if sum(np.count_nonzero(found > limits) for found in edges.maps) < least:
+        return False
     # The median takes out scratches, threads and dust, and leaves the edges of areas.
     solid = np.asarray(cv2.medianBlur(view.log, 5))
     level, plumb = without_rails(level_edges(solid)), without_rails(level_edges(solid.T)).T
-    around = _around(box, view)
-    level, plumb = (np.asarray((found > clear) & around, np.float32) for found in (level, plumb))
-    least = view.cells(SMALLEST_PANEL_MM)
-    if level.sum() + plumb.sum() < least:
-        return False
+    level, plumb = ((found > least_contrast).astype(np.float32) for found in (level, plumb))
     along, across = straighten(level, plumb, 0.5).edges(level, plumb)
-    return any(longest_run(4.0 * marks - 3)[0] >= least for marks in (along, across.T))
-
-
-def _around(box: Box, view: Overview) -> Mask:
-    around = np.ones(view.gray.shape, np.uint8)
-    corners = box.corners(view.cells(_SHADOW_MM) + 2)
-    cv2.fillConvexPoly(around, np.rint(corners).astype(np.int32), 0)
-    return around.view(np.bool_)
+    return any(longest_run(4 * marks - 3)[0] >= least for marks in (along, across.T))

@@ -6,8 +6,7 @@ from inspector.errors import NotInspectableError
 from inspector.findings import Floats, Outline, Pixels, Scale
 from inspector.reasons import Cause
 from inspector.vision.outline import company
-from inspector.vision.outline.box import SMALLEST_PANEL_MM, Box, sight
-from inspector.vision.outline.lines import median
+from inspector.vision.outline.box import SMALLEST_PANEL_MM, Sighting, sight
 from inspector.vision.outline.overview import RIM, Map, Overview, shrink
 from inspector.vision.outline.side import measure_side
 from inspector.vision.outline.strip import Facing
@@ -26,32 +25,25 @@ def find_outline(pixels: Pixels, scale: Scale) -> Outline:
     if min(pixels.shape) < 32 or min(np.multiply(pixels.shape[::-1], scale)) < SMALLEST_PANEL_MM:
         raise _no_panel()
     view = shrink(pixels, scale)
+    _require_lit(view.brightest, "scan")
     sighting = sight(view)
     if sighting is None:
-        _require_exposed(view.gray, "scan")
+        _require_unsaturated(view.gray, "scan")
         raise _no_panel()
     box = sighting.box
     gray = box.upright.image(view.gray, outside=-1)
     top, bottom, left, right = box.bounds()
-    _require_exposed(gray[top : bottom + 1, left : right + 1], "panel")
-    faces = [_face_level(gray, box, side, view) for side in range(4)]
-    if company.is_split(sighting, view):
-        raise _several()
-    if company.runs_off(sighting, gray, faces):
+    panel = np.sort(gray[top : bottom + 1 : 2, left : right + 1 : 2], axis=None)
+    # Cut-outs and shadows are darker than the face, and may be most of the box.
+    face = max(float(panel[len(panel) * 3 // 4]), 0)
+    _require_unsaturated(panel, "panel")
+    if company.runs_off(sighting, gray, face):
         raise _cut()
+    if company.is_split(sighting, view, face):
+        raise _cut() if _margin(box.corners(), view.gray.shape) < RIM else _several()
+    _require_lit(face, "panel")
 
-    rough = view.to_pixels(box.corners())
-    sides = []
-    for side in range(4):
-        facing = Facing.of(pixels, scale, side)
-        points = measure_side(
-            facing, facing.from_scan(rough[[side, (side + 1) % 4]]), faces[side], view
-        )
-        if points is None:
-            if _margin(box.corners(), view.gray.shape) < RIM + 1:
-                raise _cut()
-            raise _doubt(f"The edge at the {_SIDE_NAMES[side]} of the scan cannot be made out")
-        sides.append(facing.to_scan(points))
+    sides = [_side(Facing.of(pixels, scale, side), side, sighting, view, face) for side in range(4)]
     corners = _corners(sides)
     if _margin(corners, pixels.shape) < _LEAST_MARGIN_PX:
         raise _cut()
@@ -61,11 +53,21 @@ def find_outline(pixels: Pixels, scale: Scale) -> Outline:
     return Outline((sides[0], sides[1], sides[2], sides[3]), corners)
 
 
-def _face_level(gray: Map, box: Box, side: int, view: Overview) -> float:
-    """The gray level inside a side, past any shadow that the box has taken in."""
-    top, bottom, left, right = box.bounds(side)
-    depth = min(view.cells(45), bottom - top)
-    return median(np.rot90(gray, side)[top + depth // 4 : top + depth + 1, left : right + 1])
+def _side(facing: Facing, side: int, sighting: Sighting, view: Overview, face: float) -> Floats:
+    corners = sighting.box.corners()
+    ends = facing.from_scan(view.to_pixels(corners[[side, (side + 1) % 4]]))
+    points = measure_side(facing, ends, face, view)
+    if points is None:
+        if sighting.contrasts[-1] < 2.5 * sighting.edges.faintest:
+            raise _no_panel()
+        if _margin(corners, view.gray.shape) < RIM + 1:
+            raise _cut()
+        raise _doubt(f"The edge at the {_SIDE_NAMES[side]} of the scan cannot be made out")
+    if company.meets_border(sighting, view, facing, points):
+        raise _cut()
+    if company.faces_outwards(view, facing, points, face):
+        raise _several()
+    return facing.to_scan(points)
 
 
 def _margin(corners: Floats, shape: tuple[int, ...]) -> float:
@@ -73,18 +75,20 @@ def _margin(corners: Floats, shape: tuple[int, ...]) -> float:
 
 
 def _corners(sides: list[Floats]) -> Floats:
+    frames = [points.T[:: -1 if side % 2 else 1] for side, points in enumerate(sides)]
     lines = []
-    for side, points in enumerate(sides):
-        along, across = points.T[:: -1 if side % 2 else 1]
-        centred = along - along.mean()
-        slope = centred @ across / (centred @ centred)
+    for side, (along, across) in enumerate(frames):
+        # The stub beside a large notch tells where its side lies, but hardly its direction.
+        stub = np.ptp(along) < 0.3 * np.ptp(frames[side - 2][0])
+        x, y = frames[side - 2 if stub else side]
+        slope = (x - x.mean()) @ y / (len(x) * x.var())
         height = across.mean() - slope * along.mean()
         lines.append((1, -slope, height) if side % 2 else (-slope, 1, height))
     meeting = np.cross(np.roll(lines, 1, axis=0), lines)
     return np.asarray(-meeting[:, :2] / meeting[:, 2:])
 
 
-def _require_exposed(gray: Map, subject: str) -> None:
+def _require_unsaturated(gray: Map, subject: str) -> None:
     saturated = float(np.mean(gray >= _SATURATED))
     if saturated > _MOST_SATURATED_SHARE:
         raise NotInspectableError(
@@ -92,11 +96,13 @@ def _require_exposed(gray: Map, subject: str) -> None:
             f"{saturated:.0%} of the {subject} is blown out, which hides holes and defects. "
             "Shorten the exposure for this part.",
         )
-    level = float(np.sort(gray[::2, ::2], axis=None)[-1 - gray.size // 16])
+
+
+def _require_lit(level: float, subject: str) -> None:
     if level < _DARKEST_FACE:
         raise NotInspectableError(
             Cause.BAD_EXPOSURE,
-            f"The {subject} is black (gray level {max(level, 0):.0f} of 255; it takes "
+            f"The {subject} is black (gray level {level:.0f} of 255; it takes "
             f"{_DARKEST_FACE}). Check the lamp, the lens cover and the exposure for this part.",
         )
 

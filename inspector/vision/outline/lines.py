@@ -10,7 +10,8 @@ Mask = NDArray[np.bool_]
 
 def median(values: NDArray[np.number]) -> float:
     """np.median costs ten times as much on the short arrays that an outline has hundreds of."""
-    ordered = np.sort(values, axis=None)
+    ordered = values.flatten()
+    ordered.sort()
     return (float(ordered[len(ordered) // 2]) + float(ordered[(len(ordered) - 1) // 2])) / 2
 
 
@@ -24,13 +25,6 @@ def vote(x: Floats, y: Floats, weights: Floats, slopes: Floats) -> tuple[Floats,
     votes = np.bincount(bins.ravel(), np.tile(weights, len(slopes)), len(slopes) * count)
     table = votes.reshape(len(slopes), count)
     return table[:, :-1] + table[:, 1:], lowest + 1
-
-
-def fit(x: Floats, y: Floats, chosen: Mask, degree: int) -> Floats:
-    """The least-squares polynomial through the chosen points, at every x."""
-    powers = np.vander((x - x.mean()) / np.ptp(x), degree + 1)
-    used = powers[chosen]
-    return np.asarray(powers @ np.linalg.solve(used.T @ used, used.T @ y[chosen]))
 
 
 def longest_run(gains: Floats) -> tuple[float, int, int, int]:

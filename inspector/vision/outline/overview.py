@@ -1,6 +1,7 @@
 """A small picture of the scan, and the edges in it that are not the conveyor's own."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from inspector.findings import Floats, Pixels, Scale
 
 Map = NDArray[np.float32]
+_Cell = TypeVar("_Cell", bound=np.generic)
 
 RIM = 2
 """Cells added all round that hold the scan's outermost pixels, so that a thin margin shows."""
@@ -24,20 +26,25 @@ class Overview:
     """The scan in cells that are square in millimetres."""
 
     gray: Map
+    log: Map
     cell_mm: float
     cell_px: Floats
+    brightest: float
+    """The gray level that half a percent of the scan exceeds."""
     pedestal: float
     """Added before taking logarithms, so that noise in the dark does not look like an edge."""
-
-    @property
-    def log(self) -> Map:
-        return np.log(self.gray + np.float32(self.pedestal))
 
     def cells(self, length_mm: float) -> int:
         return max(1, round(length_mm / self.cell_mm))
 
     def to_pixels(self, points: Floats) -> Floats:
         return (points - RIM + 0.5) * self.cell_px - 0.5
+
+    def gray_at(self, points_px: Floats) -> Map:
+        """Beyond the scan, that of its outermost pixels."""
+        cells = np.floor((points_px + 0.5) / self.cell_px).astype(np.intp) + RIM
+        rows, columns = self.gray.shape
+        return self.gray[cells[..., 1].clip(0, rows - 1), cells[..., 0].clip(0, columns - 1)]
 
 
 def shrink(pixels: Pixels, scale: Scale) -> Overview:
@@ -52,12 +59,21 @@ def shrink(pixels: Pixels, scale: Scale) -> Overview:
         inner = cv2.resize(inner, (factor * columns, factor * rows), interpolation=cv2.INTER_AREA)
     gray = np.pad(inner, RIM, mode="edge").astype(np.float32)
     for side in range(4):
-        rim = np.rot90(gray, side)[:RIM]
-        line = border_line(np.rot90(pixels, side))[None]
+        rim = turned(gray, side)[:RIM]
+        line = border_line(turned(pixels, side))[None]
         cells = cv2.resize(line, (rim.shape[1] - 2 * RIM, 1), interpolation=cv2.INTER_AREA)
         rim[:, RIM:-RIM], rim[:, :RIM], rim[:, -RIM:] = cells, cells[0, 0], cells[0, -1]
-    bright = float(np.sort(gray[::3, ::3], axis=None)[-1 - gray.size // 450])
-    return Overview(gray, cell_mm, size_px / (columns, rows), max(7.0, 0.06 * bright))
+    bright = float(np.sort(gray[::3, ::3], axis=None)[-1 - gray.size // 1800])
+    pedestal = max(7.0, 0.06 * bright)
+    log = np.log(gray + np.float32(pedestal))
+    return Overview(gray, log, cell_mm, size_px / (columns, rows), bright, pedestal)
+
+
+def turned(image: NDArray[_Cell], side: int) -> NDArray[_Cell]:
+    """A view with `side` on top, counting clockwise from the top: np.rot90, ten times as fast."""
+    if side % 2:
+        return image.T[::-1] if side == 1 else image.T[:, ::-1]
+    return image[::-1, ::-1] if side else image
 
 
 def border_line(pixels: Pixels) -> Map:

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from inspector.findings import Floats, Pixels, Scale
-from inspector.vision.outline.overview import Map
+from inspector.vision.outline.overview import Map, turned
 
 STATION_PX = 7
 """Pixels along the side that one profile averages."""
@@ -32,10 +32,10 @@ class Facing:
         right, bottom = pixels.shape[1] - 1, pixels.shape[0] - 1
         origin = ((0, 0), (right, 0), (right, bottom), (0, bottom))[side]
         x, y = ((1, 0), (0, 1), (-1, 0), (0, -1))[side]
-        turned = Scale(*scale[:: -1 if side % 2 else 1])
+        turned_scale = Scale(*scale[:: -1 if side % 2 else 1])
         return cls(
-            np.rot90(pixels, side),
-            turned,
+            turned(pixels, side),
+            turned_scale,
             np.array(origin, float),
             np.array([[x, y], [-y, x]], float),
         )
@@ -53,8 +53,9 @@ class Strip:
 
     columns: Floats
     first_rows: NDArray[np.intp]
-    samples: Pixels
-    """Stations x depth x STATION_PX. Past the scan's border, its outermost pixels repeat."""
+    gray: Map
+    """Stations x depth. Past the scan's border, its outermost pixels repeat."""
+    slope: Map
 
     @classmethod
     def cut(cls, facing: Facing, ends: Floats, out_px: int, in_px: int, most: int) -> "Strip":
@@ -64,14 +65,14 @@ class Strip:
         count = int(np.clip((last - first) / STATION_PX, 2, most))
         columns = np.rint(np.linspace(first, last, count)).astype(np.intp)
         first_rows = np.rint(np.interp(columns, *ends.T)).astype(np.intp) - out_px
-        rows = np.clip(first_rows[:, None] + np.arange(out_px + in_px), 0, height - 1)
-        windows = sliding_window_view(facing.pixels, STATION_PX, axis=1)
-        return cls(columns.astype(float), first_rows, windows[rows, columns[:, None] - half])
-
-    def profiles(self) -> Map:
-        return np.asarray(
-            self.samples.astype(np.float32) @ np.full(STATION_PX, 1 / STATION_PX, np.float32)
-        )
+        depth = min(out_px + in_px, height)
+        starts = first_rows.clip(0, height - depth)
+        blocks = sliding_window_view(facing.pixels, (depth, STATION_PX))[starts, columns - half]
+        gray = np.einsum("sdw->sd", blocks, dtype=np.float32) / np.float32(STATION_PX)
+        if depth < out_px + in_px or (starts != first_rows).any():
+            depths = (first_rows - starts)[:, None] + np.arange(out_px + in_px)
+            gray = np.take_along_axis(gray, depths.clip(0, depth - 1), axis=1)
+        return cls(columns.astype(float), first_rows, gray, rise(gray))
 
     def along(self, values: Map, rows: Floats, offsets: NDArray[np.intp]) -> Map:
         """Per-station `values`, resampled at `offsets` from a line through the scan's `rows`."""

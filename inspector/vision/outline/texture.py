@@ -24,7 +24,7 @@ def texture_edge(facing: Facing, ends: Floats, slack_px: int) -> Floats | None:
     strip = Strip.cut(facing, ends, reach, reach, _STATIONS)
     if len(strip.columns) < 3 * _GROUPS:
         return None
-    gray = strip.profiles()
+    gray = strip.gray
     uneven = np.abs(np.roll(gray, 2, axis=0) - np.roll(gray, -2, axis=0))
     by_depth = np.minimum(uneven, 0.2 * median(gray)).mean(axis=0)
     smooth, rough = median(by_depth[-2 * band :]), float(by_depth.max())
