@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from inspector.records.database import Reader, storable
+from inspector.records.drift.fitting import despiked, short_term_sigma
 from inspector.records.drift.monitor import active_warnings
 from inspector.records.drift.samples import FEATURES, Deviations, read_window
-from inspector.records.drift.trends import MIN_PANELS, despiked, short_term_sigma
+from inspector.records.drift.trends import MIN_PANELS
 from inspector.records.entries import Capability, ControlChart, DriftWarning, Feature, Quantity
 
 _Series = tuple[Capability, list[int], Deviations]

@@ -4,6 +4,7 @@ It reads what was committed and stores how far it has come, so a restart loses n
 """
 
 import sqlite3
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -102,11 +103,13 @@ class DriftMonitor:
         warned[list(track.warned)] = True
         starts = np.zeros(len(limits_mm), int)
         starts[list(track.first_ids)] = np.searchsorted(ids, list(track.first_ids.values()))
-        trends = {}
-        for start in np.unique(starts):
-            places = np.flatnonzero(starts == start)
+        trends: dict[int, Trend] = {}
+        peers = defaultdict(list)
+        for place, feature in enumerate(sample.features):
+            peers[feature.quantity, starts[place]].append(place)
+        for (_, start), places in peers.items():
             found = heading_out(window[start:, places], limits_mm[places], warned[places])
-            trends |= {int(places[column]): trend for column, trend in found.items()}
+            trends |= {places[column]: trend for column, trend in found.items()}
         return replace(track, ids=ids, window=window), trends
 
     def _load(self, sample: Sample) -> _Track:

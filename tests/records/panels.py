@@ -1,0 +1,94 @@
+"""Results as the judge gives them, and a drilling machine that makes them."""
+
+import time
+from contextlib import closing
+
+import numpy as np
+
+from inspector.judgement.result import (
+    Circle,
+    Ellipse,
+    HoleResult,
+    HoleStatus,
+    PanelResult,
+    Result,
+    Verdict,
+)
+from inspector.reasons import Cause, Reason
+from inspector.records.database import Database
+from inspector.records.rows import Row
+
+LIMIT_MM = 0.5
+
+
+def result(*causes, part="side", **fields):
+    if not causes:
+        verdict = Verdict.PASS
+    else:
+        verdict = Verdict.FAIL if causes[-1].is_panel_fault else Verdict.NOT_INSPECTED
+    reasons = tuple(Reason(cause, f"because of {cause}") for cause in causes)
+    return Result(verdict=verdict, part=part, reasons=reasons, mm_per_px=(0.3, 0.4), **fields)
+
+
+def hole(status, expected=None, measured=None):
+    def rim(centre):
+        return centre and Ellipse(x_px=centre[0], y_px=centre[1], width_px=20, height_px=16)
+
+    return HoleResult(status=status, expected_px=rim(expected), measured_px=rim(measured))
+
+
+def drilled(errors_mm, offset_mm=(0, 0), part="side"):
+    """A judged panel whose holes are off by `errors_mm`: x, y and diameter for each."""
+    holes, causes = [], []
+    for i, (x, y, oversize) in enumerate(np.asarray(errors_mm).tolist()):
+        drawn = Circle(x_mm=32 * i + 20, y_mm=37, diameter_mm=(5, 8)[i % 2])
+        status = HoleStatus.OK
+        if np.hypot(x, y) > LIMIT_MM:
+            status, causes = HoleStatus.MISPLACED, [Cause.MISPLACED_HOLE]
+        elif abs(oversize) > LIMIT_MM:
+            status, causes = HoleStatus.WRONG_DIAMETER, [Cause.WRONG_DIAMETER]
+        measured = Circle(
+            x_mm=drawn.x_mm + x, y_mm=drawn.y_mm + y, diameter_mm=drawn.diameter_mm + oversize
+        )
+        holes.append(
+            HoleResult(
+                status=status,
+                number=i + 1,
+                expected=drawn,
+                measured=measured,
+                residual_mm=(x, y),
+                position_limit_mm=LIMIT_MM,
+                diameter_limit_mm=LIMIT_MM,
+            )
+        )
+    if np.hypot(*offset_mm) > LIMIT_MM:
+        causes.append(Cause.SHIFTED_PATTERN)
+    panel = PanelResult(
+        length_mm=2000,
+        width_mm=400,
+        corners_px=((0, 9), (9, 9), (9, 0), (0, 0)),
+        offset_mm=tuple(offset_mm),
+        offset_limit_mm=LIMIT_MM,
+    )
+    return result(*causes, part=part, holes=tuple(holes), panel=panel)
+
+
+def scan(seed=0, width=640, height=480):
+    return np.random.default_rng(seed).integers(0, 256, (height, width), np.uint8)
+
+
+def store(folder, timed_results):
+    """Records with times of the test's choosing; returns their ids."""
+    with closing(Database(folder)) as database, database.write(durable=False) as db:
+        return [Row.of(result).insert(db, at) for at, result in timed_results]
+
+
+def codes(alarms):
+    return {alarm.code for alarm in alarms.active()}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)

@@ -1,0 +1,123 @@
+import json
+
+import cv2
+import pytest
+from typer.testing import CliRunner
+
+from inspector.cli.records import app
+from inspector.errors import UnusableError
+from inspector.findings import DefectKind
+from inspector.judgement.result import DefectResult, HoleStatus
+from inspector.reasons import Cause
+from inspector.records.backup import ID_GAP
+from inspector.records.entries import Mark
+from tests.records.panels import hole, result, scan, wait_until
+
+HOLES = (
+    hole(HoleStatus.OK, expected=(100, 100), measured=(101, 100)),
+    hole(HoleStatus.MISSING, expected=(200, 100)),
+    hole(HoleStatus.UNEXPECTED, measured=(400, 400)),
+)
+DEFECTS = (
+    DefectResult(kind=DefectKind.CRACK, score=1, box_px=(10, 20, 30, 90), size_mm=9, allowed=False),
+    DefectResult(kind=DefectKind.RESIN, score=1, box_px=(50, 20, 60, 30), size_mm=2, allowed=True),
+)
+REJECT = result(Cause.MISSING_HOLE, holes=HOLES, defects=DEFECTS)
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def review(records, *marked):
+    for judged, mark in marked:
+        record_id = records.add(judged)
+        records.archive(record_id, judged, scan())
+        records.reviews.mark(record_id, mark, "ann")
+    records.close()
+
+
+def labels(path):
+    coco = json.loads(path.read_text())
+    names = {category["id"]: category["name"] for category in coco["categories"]}
+    found = {}
+    for image in coco["images"]:
+        pixels = cv2.imread(str(path.parent / image["file_name"]), cv2.IMREAD_UNCHANGED)
+        assert pixels.shape == (image["height"], image["width"])
+        assert image["mm_per_px"] == [0.3, 0.4]
+        found[image["file_name"]] = [
+            (names[a["category_id"]], *a["bbox"], *["crowd"] * a["iscrowd"])
+            for a in coco["annotations"]
+            if a["image_id"] == image["id"]
+        ]
+    return found
+
+
+def test_a_backup_of_running_records_restores_without_reusing_ids(open_records, folder, tmp_path):
+    records = open_records()
+    records.archive(records.add(REJECT), REJECT, scan())
+    wait_until(lambda: records.history.image_path(1, "scan.jpg"))
+    records.reviews.mark(1, Mark.RIGHT, "ann")
+    assert "1 panels and 5 images" in run("backup", folder, tmp_path / "new" / "copy").stdout
+    assert records.add(result()) == 2
+    restored = open_records(tmp_path / "new" / "copy")
+    assert restored.history.panel(1) == records.history.panel(1)
+    assert restored.add(result()) == 2 + ID_GAP
+    run("backup", folder, tmp_path / "light", "--no-images")
+    assert [path.name for path in (tmp_path / "light").iterdir()] == ["records.sqlite"]
+
+
+@pytest.mark.parametrize("command", ["backup", "export-dataset"])
+def test_commands_overwrite_nothing_and_name_a_wrong_folder(
+    command, open_records, folder, tmp_path
+):
+    review(open_records(), (REJECT, Mark.RIGHT))
+    with pytest.raises(UnusableError, match="already exists"):
+        run(command, folder, folder)
+    with pytest.raises(UnusableError, match="name the station's data folder"):
+        run(command, tmp_path / "typo", tmp_path / "out")
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_the_dataset_holds_only_what_the_review_supports(open_records, folder, tmp_path):
+    review(
+        open_records(),
+        (REJECT, Mark.RIGHT),
+        (REJECT, Mark.FALSE_REJECT),
+        (result(holes=HOLES[:1]), Mark.ESCAPE),
+        (result(Cause.OVERLOAD), Mark.FALSE_REJECT),
+    )
+    assert "panel 4 is left out" in run("export-dataset", folder, tmp_path / "set").stderr
+    seen, resin = ("hole", 91.5, 92.5, 20, 16), ("resin", 50, 20, 10, 10)
+    assert labels(tmp_path / "set" / "annotations.json") == {
+        "images/1-scan.jpg": [
+            seen,
+            ("hole", 390.5, 392.5, 20, 16),
+            ("crack", 10, 20, 20, 70),
+            resin,
+        ],
+        "images/2-scan.jpg": [seen, ("hole", 190.5, 92.5, 20, 16), resin],
+    }
+    assert labels(tmp_path / "set" / "escapes.json") == {"images/3-scan.jpg": [seen]}
+
+
+def test_without_the_scan_its_crops_are_exported(open_records, folder, tmp_path):
+    holes = (hole(HoleStatus.MISSING, expected=(300, 240)), hole(HoleStatus.OK, None, (140, 240)))
+    review(
+        open_records(recent_scans=False, sample_passes=0),
+        (result(Cause.MISSING_HOLE, holes=holes), Mark.FALSE_REJECT),
+        (result(), Mark.ESCAPE),
+    )
+    assert "no full-resolution image" in run("export-dataset", folder, tmp_path / "set").stderr
+    assert labels(tmp_path / "set" / "annotations.json") == {
+        "images/1-crop-01.png": [
+            ("hole", 150.5, 152.5, 20, 16),
+            ("hole", 0, 152.5, 10.5, 16, "crowd"),
+        ]
+    }
+
+
+def test_an_export_without_reviews_says_so(open_records, folder, tmp_path):
+    open_records().add(REJECT)
+    with pytest.raises(UnusableError, match="no panel is reviewed"):
+        run("export-dataset", folder, tmp_path / "set")
