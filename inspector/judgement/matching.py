@@ -64,9 +64,15 @@ class Match:
 
 def size_error_mm(part: Template, frame: Frame) -> float:
     return max(
-        *(abs(length - part.length_mm) for length in frame.lengths_mm),
-        *(abs(width - part.width_mm) for width in frame.widths_mm),
+        side_error_mm(part.length_mm, frame.lengths_mm),
+        side_error_mm(part.width_mm, frame.widths_mm),
     )
+
+
+def side_error_mm(nominal_mm: float, ends_mm: tuple[float, float]) -> float:
+    """The error in the middle. At an end it counts half, as a fitted edge is half as sure there."""
+    first, last = ends_mm[0] - nominal_mm, ends_mm[1] - nominal_mm
+    return max(abs(first + last), abs(first), abs(last)) / 2
 
 
 def best_matches(pattern: Pattern, sighting: Sighting) -> list[Match]:

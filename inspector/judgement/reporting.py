@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from inspector.findings import Rim
-from inspector.judgement.matching import Match
-from inspector.judgement.result import Circle, Ellipse, HoleResult, HoleStatus, PanelResult, Point
+from inspector.findings import Floats
+from inspector.judgement.calibration import Points
+from inspector.judgement.matching import Match, side_error_mm
+from inspector.judgement.pairing import UNPAIRED
+from inspector.judgement.result import HoleResult, HoleStatus, PanelResult, Point
 from inspector.reasons import Cause, Reason
 
 MAX_REASONS_PER_CAUSE = 5
+
+_HOLES = TypeAdapter(tuple[HoleResult, ...])
+"""One call for all holes takes half the time of building each record by itself."""
 
 
 def panel_result(match: Match) -> PanelResult:
@@ -31,60 +37,60 @@ def panel_result(match: Match) -> PanelResult:
     )
 
 
-def hole_results(match: Match) -> list[HoleResult]:
+def hole_results(match: Match) -> tuple[HoleResult, ...]:
     """The template's holes in its order, then the unexpected ones."""
     pattern, sighting = match.pattern, match.sighting
-    rims = sighting.findings.rims
-    circles = np.transpose([match.seen.real, match.seen.imag, sighting.diameters_mm]).round(3)
-    measured = [Circle(x_mm=x, y_mm=y, diameter_mm=d) for x, y, d in circles.tolist()]
+    circles = _circles(match.seen, sighting.diameters_mm)
+    measured = [
+        {"measured": circle, "measured_px": ellipse}
+        for circle, ellipse in zip(circles, _ellipses(sighting.rims_px), strict=True)
+    ]
     statuses = np.select(
         [match.missing, match.misplaced, match.wrong_diameter],
         [HoleStatus.MISSING, HoleStatus.MISPLACED, HoleStatus.WRONG_DIAMETER],
         HoleStatus.OK,
     )
-    results = [
-        HoleResult(
-            status=status,
-            number=number,
-            expected=Circle(x_mm=hole.x_mm, y_mm=hole.y_mm, diameter_mm=hole.diameter_mm),
-            measured=None if rim < 0 else measured[rim],
-            residual_mm=None if rim < 0 else (residual.real, residual.imag),
-            position_limit_mm=position_limit,
-            diameter_limit_mm=diameter_limit,
-            expected_px=_ellipse(drawn),
-            measured_px=None if rim < 0 else _ellipse(rims[rim]),
-        )
-        for status, number, hole, rim, residual, position_limit, diameter_limit, drawn in zip(
+    residuals_mm = np.column_stack([match.residuals.real, match.residuals.imag]).round(3) + 0.0
+    holes = [
+        {
+            "status": status,
+            "number": number,
+            "expected": circle,
+            "expected_px": ellipse,
+            "position_limit_mm": position_limit,
+            "diameter_limit_mm": diameter_limit,
+            **({} if rim == UNPAIRED else {"residual_mm": residual, **measured[rim]}),
+        }
+        for status, number, circle, ellipse, position_limit, diameter_limit, rim, residual in zip(
             statuses.tolist(),
             pattern.numbers(),
-            pattern.holes,
-            match.partners.tolist(),
-            match.residuals.round(3).tolist(),
+            _circles(pattern.centres, pattern.diameters_mm),
+            _ellipses(sighting.rims_at(match.frame, pattern.centres, pattern.diameters_mm)),
             pattern.position_limits_mm.tolist(),
             pattern.diameter_limits_mm.tolist(),
-            sighting.rims_at(match.frame, pattern.centres, pattern.diameters_mm),
+            match.partners.tolist(),
+            residuals_mm.tolist(),
             strict=True,
         )
     ]
-    return results + [
-        HoleResult(
-            status=HoleStatus.UNEXPECTED, measured=measured[i], measured_px=_ellipse(rims[i])
-        )
-        for i in np.flatnonzero(match.unexpected)
+    strays = [
+        {"status": HoleStatus.UNEXPECTED, **measured[i]} for i in np.flatnonzero(match.unexpected)
     ]
+    return _HOLES.validate_python(holes + strays)
 
 
 def size_reasons(match: Match) -> Iterator[Reason]:
-    part, frame = match.part, match.frame
+    part, frame, limit = match.part, match.frame, match.part.tolerances.size_mm
     for name, nominal, ends in (
         ("length", part.length_mm, frame.lengths_mm),
         ("width", part.width_mm, frame.widths_mm),
     ):
-        worst = ends[abs(ends[1] - nominal) > abs(ends[0] - nominal)]
-        if abs(worst - nominal) > part.tolerances.size_mm:
+        if side_error_mm(nominal, ends) > limit:
+            found = f"{sum(ends) / 2:.2f} mm"
+            if abs(ends[0] - ends[1]) > limit:
+                found = f"tapers from {ends[0]:.2f} to {ends[1]:.2f} mm"
             yield Reason(
-                Cause.WRONG_SIZE,
-                f"{name} {worst:.2f} mm in place of {nominal:g}; limit {part.tolerances.size_mm:g}",
+                Cause.WRONG_SIZE, f"{name} {found} in place of {nominal:g}; limit {limit:g}"
             )
 
 
@@ -139,13 +145,14 @@ def _place(point: complex) -> str:
 
 
 def _point(point: complex) -> Point:
-    return round(point.real, 3), round(point.imag, 3)
+    return round(point.real, 3) + 0.0, round(point.imag, 3) + 0.0  # the sum makes -0.0 plain
 
 
-def _ellipse(rim: Rim) -> Ellipse:
-    return Ellipse(
-        x_px=round(rim.x_px, 2),
-        y_px=round(rim.y_px, 2),
-        width_px=round(rim.width_px, 2),
-        height_px=round(rim.height_px, 2),
-    )
+def _circles(centres: Points, diameters_mm: Floats) -> list[dict[str, float]]:
+    rows = np.column_stack([centres.real, centres.imag, diameters_mm]).round(3).tolist()
+    return [{"x_mm": x, "y_mm": y, "diameter_mm": diameter} for x, y, diameter in rows]
+
+
+def _ellipses(rims_px: Floats) -> list[dict[str, float]]:
+    rows = rims_px.round(2).tolist()
+    return [{"x_px": x, "y_px": y, "width_px": w, "height_px": h} for x, y, w, h in rows]

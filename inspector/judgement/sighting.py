@@ -55,6 +55,8 @@ class Sighting:
     geometry: Geometry
     thickness_mm: float | None
     frames: tuple[Frame, ...]
+    rims_px: Floats
+    """Rows of x, y, width and height."""
     centres: Points
     diameters_mm: Floats
     drilled: Mask
@@ -64,7 +66,8 @@ class Sighting:
     @classmethod
     def of(cls, findings: Findings, geometry: Geometry, thickness_mm: float | None) -> "Sighting":
         rims = np.array([(r.x_px, r.y_px, r.width_px, r.height_px) for r in findings.rims], float)
-        x_px, y_px, width_px, height_px = rims.reshape(-1, 4).T
+        rims_px = rims.reshape(-1, 4)
+        x_px, y_px, width_px, height_px = rims_px.T
         mm_per_column = geometry.calibration.mm_per_column(x_px, thickness_mm)
         diameters_mm = (width_px * mm_per_column + height_px * geometry.scale.y) / 2
         centres = geometry.to_mm(x_px + 1j * y_px, thickness_mm)
@@ -73,18 +76,26 @@ class Sighting:
         drilled = on_panel & (diameters_mm >= MIN_DRILLED_MM)
         worm_holes = (diameters_mm < MAX_WORM_HOLE_MM) & _in_pinhole(x_px, y_px, findings.defects)
         return cls(
-            findings, geometry, thickness_mm, frames, centres, diameters_mm, drilled, worm_holes
+            findings,
+            geometry,
+            thickness_mm,
+            frames,
+            rims_px,
+            centres,
+            diameters_mm,
+            drilled,
+            worm_holes,
         )
 
     def to_px(self, frame: Frame, points: Points) -> Points:
         return self.geometry.to_px(frame.to_belt(points), self.thickness_mm)
 
-    def rims_at(self, frame: Frame, points: Points, diameters_mm: Floats) -> list[Rim]:
-        """How holes at these places of the frame would look in the scan."""
+    def rims_at(self, frame: Frame, points: Points, diameters_mm: Floats) -> Floats:
+        """How holes at these places of the frame would look in the scan, as in `rims_px`."""
         centres = self.to_px(frame, points)
         mm_per_column = self.geometry.calibration.mm_per_column(centres.real, self.thickness_mm)
         sizes = diameters_mm / mm_per_column, diameters_mm / self.geometry.scale.y
-        return [Rim(*row) for row in np.transpose([centres.real, centres.imag, *sizes]).tolist()]
+        return np.column_stack([centres.real, centres.imag, *sizes])
 
 
 def fit_corners(outline: Outline, geometry: Geometry) -> Points:

@@ -80,7 +80,8 @@ def places_to_look_again(matches: Sequence[Match]) -> list[Rim]:
     places = []
     for match in matches:
         diameters_mm = match.pattern.diameters_mm[match.missing]
-        places += match.sighting.rims_at(match.frame, match.fitted[match.missing], diameters_mm)
+        rows = match.sighting.rims_at(match.frame, match.fitted[match.missing], diameters_mm)
+        places += [Rim(*row) for row in rows.tolist()]
     return places if len(places) <= MAX_SECOND_LOOKS * len(matches) else []
 
 
@@ -118,7 +119,7 @@ def judge(specification: Specification, matches: Sequence[Match]) -> Result:
         reasons=reasons,
         checked=("size", "holes", *(surface if limits is not None else ())),
         not_checked=(*(surface if limits is None else ()), *NEVER_CHECKED),
-        holes=tuple(hole_results(match)),
+        holes=hole_results(match),
         defects=tuple(defects),
         panel=panel_result(match),
     )
@@ -136,7 +137,7 @@ def _mix_ups(match: Match) -> Iterator[Reason]:
     part, sighting = match.part, match.sighting
 
     def fits_far_better(pattern: Pattern) -> bool:
-        return 4 * best_matches(pattern, sighting)[0].faults < match.faults
+        return 2 * best_matches(pattern, sighting)[0].faults < match.faults
 
     if fits_far_better(match.pattern.mirrored()):
         yield Reason(Cause.WRONG_HAND, f"wrong hand: the holes are the mirror image of {part.name}")

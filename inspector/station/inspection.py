@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from inspector.errors import NotInspectableError
-from inspector.findings import Pixels
+from inspector.findings import DefectKind, Pixels
 from inspector.judgement.calibration import Geometry, Points
 from inspector.judgement.grading import GradingSettings
 from inspector.judgement.identification import identify
@@ -63,7 +63,10 @@ class Inspector:
     def find(self, pixels: Pixels, *, surface: bool) -> Findings:
         """What is on a panel that is not to be judged."""
         corners_px = _find_corners(pixels, self.geometry)
-        rims, defects = self.vision.survey(self.geometry.scale, surface=surface).finish(pixels)
+        survey = self.vision.survey(
+            self.geometry.scale, surface=surface, thresholds=self.grading.min_scores
+        )
+        rims, defects = survey.finish(pixels)
         return Findings(corners_px, tuple(rims), tuple(defects))
 
     def teach(self, pixels: Pixels, known: Template) -> Template:
@@ -86,7 +89,6 @@ class Inspection:
         self._part = part if isinstance(part, Template) else None
         self._obstacle: Reason | None = None
         self._timings_ms: dict[str, float] = defaultdict(float)
-        self._min_scores = self._vision.thresholds | inspector.grading.min_scores
         with self._guard():
             self._target: Specification | PartIndex
             if isinstance(part, Template):
@@ -96,7 +98,7 @@ class Inspection:
             self._survey = self._vision.survey(
                 self._geometry.scale,
                 surface=any(part.material == Material.SOLID_WOOD for part in parts),
-                min_score=min(self._min_scores.values()) if inspector.grading.min_scores else None,
+                thresholds=inspector.grading.min_scores,
             )
 
     def advance(self, pixels: Pixels) -> None:
@@ -118,10 +120,6 @@ class Inspection:
             corners_px = _find_corners(pixels, self._geometry)
         with self._timed("networks"):
             rims, defects = self._survey.finish(pixels)
-        if self._inspector.grading.min_scores:
-            defects = [
-                defect for defect in defects if defect.score >= self._min_scores[defect.kind]
-            ]
         return Findings(corners_px, tuple(rims), tuple(defects))
 
     def _judge(self, pixels: Pixels, findings: Findings) -> Result:
@@ -151,8 +149,12 @@ class Inspection:
         versions = {"calibration": self._geometry.calibration.version, **self._vision.versions}
         if self._part:
             versions["template"] = self._part.version
+        # A site's own model may know fewer kinds of defect than the rules name.
+        unknown_kinds = [kind.value for kind in DefectKind if kind not in self._vision.thresholds]
+        not_checked = (*result.not_checked, *(unknown_kinds if "surface" in result.checked else ()))
         return result.model_copy(
             update={
+                "not_checked": not_checked,
                 "scan_size_px": pixels.shape[1::-1],
                 "mm_per_px": tuple(self._geometry.scale),
                 "versions": versions,

@@ -152,7 +152,7 @@ def test_the_diameter_is_the_mean_of_the_two_axes():
 
 def test_a_tapered_panel_is_the_wrong_size_though_right_on_average():
     findings = seen(part([]))
-    corners = findings.corners_px + np.array([0, 1.5, -1.5, 0]) / SCALE.x
+    corners = findings.corners_px + np.array([0, 2.2, -2.2, 0]) / SCALE.x
     assert causes(verdict_on(replace(findings, corners_px=corners), part([]))) == {"wrong_size"}
 
 
