@@ -23,6 +23,8 @@ class Sample:
     """Indices of the rims that the image's border cuts."""
     unsure_rims: frozenset[int] = frozenset()
     """Indices of the rims that are holes for certain, but are not placed exactly."""
+    surface_labelled: bool = True
+    """False if nobody looked for defects, as on laminate: no label then does not mean clean."""
 
     def defect_boxes(self) -> Floats:
         return np.array([defect.box_px for defect in self.defects], float).reshape(-1, 4)

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from inspector.findings import Defect, Floats, Pixels, Rim
 from inspector.settings import validate
-from inspector.training.datasets.intake import Entry, Intake, MmPerPx
+from inspector.training.datasets.intake import Entry, Intake, MmPerPx, label_named
 from inspector.training.datasets.shapes import Box, fit_rim, is_cut
 from inspector.training.samples import Sample
 
@@ -38,6 +38,8 @@ class _Image(_Named):
     width: int | None = None
     height: int | None = None
     mm_per_px: MmPerPx | None = None
+    checked: list[str] | None = None
+    """From the records' export: what the station inspected, and so labelled."""
 
 
 class _Runs(Entry):
@@ -115,6 +117,7 @@ def read_coco(data: dict[str, Any], file: Path, intake: Intake) -> None:
     for image_id in sorted(annotations.keys() - names.keys()):
         intake.report(file, f"annotations name the image id {image_id}, which is not under images")
 
+    only_holes = {label_named(name) for name in class_names.values()} - {None} == {"hole"}
     folders, taken = _image_folders(file), dict[Path, str]()
     for image in coco.images:
         path = _locate(image.file_name, folders)
@@ -124,7 +127,8 @@ def read_coco(data: dict[str, Any], file: Path, intake: Intake) -> None:
             )
         elif (pixels := _read_image(path, image, intake)) is not None:
             scale = intake.scale(image.mm_per_px or coco.info.mm_per_px)
-            bare = Sample(pixels, scale, name=image.file_name)
+            surface = not only_holes and (image.checked is None or "surface" in image.checked)
+            bare = Sample(pixels, scale, name=image.file_name, surface_labelled=surface)
             intake.add(_labelled(bare, annotations[image.id], class_names, path, intake))
 
 

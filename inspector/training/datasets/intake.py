@@ -33,6 +33,11 @@ _LABELS: dict[str, Label] = {
 }
 
 
+def label_named(name: str) -> Label | None:
+    """The class that `name` means, in any case, with any separators, singular or plural."""
+    return _LABELS.get(re.sub(r"[\W_]", "", name.lower()).removesuffix("s"))
+
+
 class Entry(Settings):
     """Part of a label file. Labelling tools add keys of their own."""
 
@@ -65,9 +70,7 @@ class Intake:
         return Scale(1.0, 1.0)  # lets the other checks run; `finish` then refuses
 
     def label(self, name: str, file: Path) -> Label | None:
-        """The class that `name` means, in any case, with any separators, singular or plural."""
-        label = _LABELS.get(re.sub(r"[\W_]", "", name.lower()).removesuffix("s"))
-        if label is None:
+        if (label := label_named(name)) is None:
             known = ", ".join([*DefectKind, "hole"])
             self.report(file, f"unknown class {name!r}; rename it to one of {known}")
         return label

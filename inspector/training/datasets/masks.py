@@ -32,13 +32,13 @@ def read_mask_folders(images: Path, masks: Path, intake: Intake) -> None:
             if name not in image_files:
                 intake.report(file, f"no image of this name is in {images}")
 
-    labelled = False
+    labelled, of_defects = False, any(label != "hole" for label, _ in groups)
     for name, file in image_files.items():
         if hole_masks and not any(label == "hole" for label, _ in mask_files[name]):
             intake.report(file, f"has no mask in {masks}; an image without holes needs a black one")
         if (pixels := intake.image(file)) is None:
             continue
-        sample = Sample(pixels, intake.scale(), name=file.name)
+        sample = Sample(pixels, intake.scale(), name=file.name, surface_labelled=of_defects)
         for label, mask_file in mask_files[name]:
             mask = _read_mask(mask_file, pixels, intake)
             labelled = labelled or mask is None or bool(mask.any())

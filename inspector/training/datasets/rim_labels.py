@@ -42,5 +42,6 @@ def read_rim_labels(data: object, file: Path, intake: Intake) -> None:
                 name=name,
                 partial_rims=frozenset(i for i, h in enumerate(entry.holes) if h.partial),
                 unsure_rims=frozenset(i for i, h in enumerate(entry.holes) if h.unsure),
+                surface_labelled=False,
             )
         )

@@ -1,0 +1,1 @@
+"""Scoring the station's models on labelled images. Needs pycocotools, but not PyTorch."""
