@@ -6,7 +6,7 @@ Points are complex numbers, x + iy, so that a turn is a product and a distance i
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -19,7 +19,7 @@ from inspector.parts.template import Face, Template
 from inspector.reasons import Cause
 from inspector.settings import Settings
 
-Points = NDArray[np.complex128]
+Points = NDArray[np.complexfloating[Any, Any]]
 
 FORMAT = 1
 
@@ -43,7 +43,7 @@ class Lens(Settings):
     def straighten(self, x_px: Floats) -> Floats:
         """The columns that a lens without distortion would give, from the middle of the line."""
         t = self.along_line(x_px)
-        return np.asarray(polyval(t, (0, 1, *self.distortion))) * (self.width_px / 2)
+        return np.asarray(polyval(t, (0, 1, *self.distortion)) * self.width_px / 2, float)
 
     def distort(self, straight_px: Floats) -> Floats:
         x_px = straight_px + (self.width_px - 1) / 2

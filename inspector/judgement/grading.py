@@ -14,17 +14,6 @@ from inspector.parts.template import Template
 from inspector.reasons import Cause, Reason
 from inspector.settings import Settings
 
-KNOTS = frozenset(
-    {
-        DefectKind.LIVE_KNOT,
-        DefectKind.DEAD_KNOT,
-        DefectKind.KNOT_WITH_CRACK,
-        DefectKind.KNOT_MISSING,
-    }
-)
-KNOT_BOX_SLACK_MM = 1.0
-"""On real wood, the detector's box stands this far off each side of a knot."""
-
 
 @dataclass(frozen=True, slots=True)
 class Limit:
@@ -88,8 +77,7 @@ class GradingSettings(Settings):
 
 def defect_size_mm(defect: Defect, scale: Scale) -> float:
     x0, y0, x1, y1 = defect.box_px
-    side_mm = max((x1 - x0) * scale.x, (y1 - y0) * scale.y)
-    return max(side_mm - 2 * KNOT_BOX_SLACK_MM, side_mm / 2) if defect.kind in KNOTS else side_mm
+    return max((x1 - x0) * scale.x, (y1 - y0) * scale.y)
 
 
 def grade(

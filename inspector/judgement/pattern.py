@@ -25,8 +25,11 @@ class Pattern:
     def of(cls, part: Template, face: Face) -> "Pattern":
         holes = part.holes_seen_from(face)
         rows = np.array([_row(hole, part) for hole in holes], float).reshape(-1, 5)
+        x_mm, y_mm, diameters_mm, position_limits, diameter_limits = rows.T
         areas = tuple(np.array(area.points_mm, np.float32) for area in part.areas_seen_from(face))
-        return cls(part, holes, rows[:, 0] + 1j * rows[:, 1], *rows[:, 2:].T, areas)
+        return cls(
+            part, holes, x_mm + 1j * y_mm, diameters_mm, position_limits, diameter_limits, areas
+        )
 
     @classmethod
     def upside_down(cls, part: Template, face: Face) -> "Pattern":

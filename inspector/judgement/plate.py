@@ -2,7 +2,7 @@
 
 from io import StringIO
 
-from ezdxf.addons import r12writer
+from ezdxf.addons.r12writer import r12writer
 
 from inspector.parts.template import Hole, Material, Template
 

@@ -15,7 +15,7 @@ from inspector.parts.template import Template, Tolerances
 
 MIN_HOLES = 12
 MIN_FOUND = 0.9
-MIN_COVERAGE = 0.6
+MIN_COVERAGE = 0.5
 MAX_GAP = 0.3
 MIN_COLUMNS = 5
 MIN_SPAN_MM = 100.0

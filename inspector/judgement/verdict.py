@@ -19,8 +19,8 @@ from inspector.parts.template import Material, Template
 from inspector.reasons import Cause, Reason
 
 DIAMETER_RANGE_MM = (2.5, 60.0)
-MAX_SECOND_LOOKS = 64
-"""A panel that lacks more holes than this is another part, and looking would only delay it."""
+_MAX_MISSING, _MAX_UNEXPECTED = 64, 2
+"""Past either, the panel is another part, and a second look would only delay its reject."""
 
 NEVER_CHECKED = ("depth", "edge_bores", "far_face", "grooves_and_cut_outs", "squareness")
 
@@ -79,10 +79,12 @@ def places_to_look_again(matches: Sequence[Match]) -> list[Rim]:
     """Where the holes that were not found should be."""
     places = []
     for match in matches:
+        if match.missing.sum() > _MAX_MISSING or match.unexpected.sum() > _MAX_UNEXPECTED:
+            continue
         diameters_mm = match.pattern.diameters_mm[match.missing]
         rows = match.sighting.rims_at(match.frame, match.fitted[match.missing], diameters_mm)
         places += [Rim(*row) for row in rows.tolist()]
-    return places if len(places) <= MAX_SECOND_LOOKS * len(matches) else []
+    return places
 
 
 def with_rims(findings: Findings, found: Sequence[Rim | None]) -> Findings:

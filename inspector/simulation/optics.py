@@ -54,7 +54,7 @@ class Optics:
         scale = self._scale_on(part.thickness_mm or 0.0)
         ideal_width = round(self.width_px * (1 + 2 * abs(self.barrel))) + 4
         ideal = render_panel(part, scale, seed, size_px=(ideal_width, None), **rendering).pixels
-        ideal_px = np.arange(ideal_width) - (ideal_width - 1) / 2
+        ideal_px = np.linspace(-1, 1, ideal_width) * (ideal_width - 1) / 2
         columns = self._column(ideal_px)
         order = np.argsort(columns)
         source_px = np.interp(np.arange(self.width_px), columns[order], ideal_px[order])

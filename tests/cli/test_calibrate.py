@@ -71,6 +71,13 @@ def test_the_plates_dxf_drills_the_holes_of_its_template(run):
     assert (drawn.length_mm, drawn.width_mm, holes[0]) == (900, 400, holes[1])
 
 
+def test_the_shipped_plate_is_the_one_that_the_command_writes(run):
+    run("plate .")
+    shipped = Path(__file__).parents[2] / "deploy/calibration-plate"
+    for name in ("calibration-plate.toml", "calibration-plate.dxf"):
+        assert (shipped / name).read_text() == Path(name).read_text()
+
+
 def test_gauge_finds_a_bias_and_never_leaves_a_scan_out(run):
     holes = [(20, 20, 8), (70, 45, 8), (25, 50, 15)]
     drilled = part([(20, 20, 9), *holes[1:]], length_mm=100, width_mm=70)

@@ -229,6 +229,13 @@ def test_a_taught_template_fits_the_part_at_any_turn(taught_at, fed_at):
     assert verdict_on(seen(part(), turn_deg=fed_at), taught).verdict == "pass"
 
 
+def test_an_opening_too_large_for_a_hole_is_taught_as_an_area():
+    findings = seen(part([*HOLES, (250, 150, 80)]))
+    taught = teach(Sighting.of(findings, GEOMETRY, None), part([]))
+    assert (len(taught.holes), len(taught.areas)) == (len(HOLES), 1)
+    assert verdict_on(findings, taught).verdict == "pass"
+
+
 @given(turns)
 def test_corners_come_from_the_sides(turn):
     corners = seen(part(), turn_deg=turn).corners_px

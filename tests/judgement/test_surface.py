@@ -28,8 +28,8 @@ def test_every_kind_has_a_default_limit():
         ("knot_with_crack", 1, "fail"),
         ("knot_missing", 4, "fail"),
         ("decay", 10, "fail"),
-        ("dead_knot", 11.8, "pass"),
-        ("dead_knot", 12.2, "fail"),
+        ("dead_knot", 9.8, "pass"),
+        ("dead_knot", 10.2, "fail"),
         ("pinhole", 2.9, "pass"),
         ("pinhole", 5.1, "fail"),
         ("live_knot", 45, "pass"),
@@ -62,7 +62,7 @@ def test_a_part_rule_overrides_its_grade_which_overrides_the_site():
         result = verdict_on(findings, WOOD.model_copy(update=fields), grading=grading)
         return [reason.message for reason in result.reasons]
 
-    assert messages(seen(WOOD, [spot("live_knot", 22)])) == ["live knot of 20.0 mm; limit 5 mm"]
+    assert messages(seen(WOOD, [spot("live_knot", 22)])) == ["live knot of 22.0 mm; limit 5 mm"]
     assert messages(findings, grade="rustic") == ["live knot: 2 found; limit 1"]
     assert messages(findings, grade="rustic", name="shelf") == []
     with pytest.raises(NotInspectableError, match="'select', which the config does not define"):
