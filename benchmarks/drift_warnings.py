@@ -53,7 +53,7 @@ def warns_when_stable(rng, holes, sigma_mm):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--drifts", type=int, default=200, help="runs for each row")
-    parser.add_argument("--stable", type=int, default=5, help="runs of 2,000 panels for each row")
+    parser.add_argument("--stable", type=int, default=3, help="runs of 2,000 panels for each row")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)

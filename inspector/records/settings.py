@@ -20,7 +20,7 @@ class RecordsSettings(Settings):
     results_gb: Gigabytes = 50
     images_days: Days = 90
     images_gb: Gigabytes = 50
-    recent_images_gb: Gigabytes = 5
+    recent_images_gb: Gigabytes = 20
     """The newest panels keep a whole scan, since any pass may turn out to be an escape."""
     recent_scans: bool = True
     """Without them, the newest panels keep a preview only, which writes far less to the disk."""

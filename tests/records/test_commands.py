@@ -121,3 +121,17 @@ def test_an_export_without_reviews_says_so(open_records, folder, tmp_path):
     open_records().add(REJECT)
     with pytest.raises(UnusableError, match="no panel is reviewed"):
         run("export-dataset", folder, tmp_path / "set")
+
+
+def test_training_reads_the_export_and_leaves_the_escapes(open_records, folder, tmp_path):
+    pytest.importorskip("pycocotools")
+    from inspector.training.datasets import read_dataset
+
+    review(open_records(), (REJECT, Mark.FALSE_REJECT), (result(holes=HOLES[:1]), Mark.ESCAPE))
+    run("export-dataset", folder, tmp_path / "set")
+    (sample,) = read_dataset(tmp_path / "set", None)
+    assert sample.scale == (0.3, 0.4)
+    assert [(rim.x_px, rim.y_px, rim.width_px) for rim in sample.rims] == [
+        (101, 100, 20),
+        (200, 100, 20),
+    ]
