@@ -1,5 +1,6 @@
 """The `inspector` command."""
 
+import io
 import sys
 
 import typer
@@ -42,6 +43,8 @@ for _group in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be any bytes
     try:
         app(prog_name="inspector")
     except UnusableError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from inspector.training import papers
 from inspector.training.box_loss import aligned_loss
 from inspector.training.decoys import mine_decoys
 from inspector.training.detectors import CoarseNetwork
@@ -20,9 +21,10 @@ from inspector.vision.description import Description, Task
 _COARSE_STEPS, _RIM_STEPS = 7_000, 12_000
 _SCENES = 10_000
 _SITE_SHARE = 0.4
+_UNET_CROP_PX = 160
 
 
-def hole_samples(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> list[Sample]:
+def _samples(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> list[Sample]:
     """Rendered scenes, and a site's own images repeated until they weigh enough beside them."""
     count = min(_SCENES, 2 * job.steps_of(_RIM_STEPS) + 20)
     scenes = rendered(hole_scene, wood, count, job.seed)
@@ -34,7 +36,10 @@ def hole_samples(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> li
 def train_holes(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> list[Path]:
     """`wood` is photographs without drilled holes, for backgrounds and look-alikes."""
     job.claim_folder("holes", "rims")
-    samples = hole_samples(job, site, wood)
+    samples = _samples(job, site, wood)
+    if job.architecture != "shipped":
+        options = frozenset(job.architecture.split("-")[1:])
+        return job.publish(job.train("holes", papers.unet_recipe(options, samples, _UNET_CROP_PX)))
     coarse = job.train("holes", _coarse_recipe([*samples, *wood[: len(samples) // 3]]))
     fine = None
     # The fine network meets its own latest mistakes in each round.
@@ -50,7 +55,7 @@ def _coarse_recipe(samples: Sequence[Sample]) -> Recipe:
     description = Description(
         format=1,
         task=Task.HOLE_BOXES,
-        architecture="coarse",
+        architecture="shipped",
         classes=("hole",),
         thresholds=(0.05,),  # low, since the fine network has the last word
         mm_per_px=COARSE_SCALE,
@@ -63,7 +68,7 @@ def _coarse_recipe(samples: Sequence[Sample]) -> Recipe:
 def _rim_recipe(samples: Sequence[Sample], decoys: Sequence[Decoy]) -> Recipe:
     batches = RimBatches(samples, decoys)
     description = Description(
-        format=1, task=Task.RIMS, architecture="fine", classes=("hole",), thresholds=(0.5,)
+        format=1, task=Task.RIMS, architecture="shipped", classes=("hole",), thresholds=(0.5,)
     )
     lesson = Lesson(RimNetwork(), batches, rim_loss, rate=4e-3)
     return Recipe(lesson, _RIM_STEPS, description, batches(np.random.default_rng(0))[0])

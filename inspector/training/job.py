@@ -12,6 +12,7 @@ from inspector.errors import UnusableError
 from inspector.training.export import export
 from inspector.training.loop import fit
 from inspector.training.recipe import Recipe
+from inspector.vision.description import Description
 from inspector.vision.network import Network
 from inspector.vision.settings import VisionSettings
 
@@ -68,6 +69,7 @@ class Job:
             parent = _open(self.start / f"{role}.onnx", recipe)
             _load_weights(lesson.network, parent)
             lesson = replace(lesson, rate=lesson.rate * _TUNING_RATE)
+            recipe = replace(recipe, description=_with_thresholds_of(parent, recipe.description))
             origin = f"from {parent.version} ({parent.description.provenance})"
         trained = fit(lesson, steps, self.seed, self.work / f"{role}.pt", until)
         provenance = f"{steps} steps, seed {self.seed}, on {self.data}; {origin}"
@@ -82,6 +84,12 @@ class Job:
 
 def _open(path: Path, recipe: Recipe) -> Network:
     return Network(path, [recipe.description.task], VisionSettings(threads=torch.get_num_threads()))
+
+
+def _with_thresholds_of(parent: Network, description: Description) -> Description:
+    if parent.description.classes != description.classes:
+        raise UnusableError(f"{parent.path}: knows other classes than {description.classes}")
+    return description.model_copy(update={"thresholds": parent.description.thresholds})
 
 
 def _load_weights(network: nn.Module, parent: Network) -> None:

@@ -57,7 +57,9 @@ def rendered(
     scene: Callable[[Sequence[Sample], Rng], Sample], wood: Sequence[Sample], count: int, seed: int
 ) -> list[Sample]:
     rng = np.random.default_rng(seed)
-    return [scene(wood, rng) for _ in track(range(count), "rendering", console=Console(stderr=True))]
+    return [
+        scene(wood, rng) for _ in track(range(count), "rendering", console=Console(stderr=True))
+    ]
 
 
 def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:

@@ -30,7 +30,12 @@ class DefectSearch:
     ) -> None:
         self._network, self._scale, self._min_score = network, scale, min_score
         self._kinds = [DefectKind(name) for name in network.description.classes]
-        self._thresholds = np.array([thresholds[kind] for kind in self._kinds])
+        self._thresholds = np.array(
+            [
+                thresholds.get(kind, own)
+                for kind, own in zip(self._kinds, network.description.thresholds, strict=True)
+            ]
+        )
         if min_score is not None:
             self._thresholds[:] = max(min_score, _LEAST_SCORE)
         self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
@@ -64,3 +69,13 @@ class DefectSearch:
                 boxes.classes, boxes.scores.tolist(), boxes.xyxy.round(1).tolist(), strict=True
             )
         ]
+
+
+def find_candidates(
+    network: Network, pixels: Pixels, scale: Scale, min_score: float
+) -> list[Defect]:
+    """Every box of a whole image that reaches `min_score`, whatever the working thresholds."""
+    search = DefectSearch(network, scale, {}, min_score)
+    for strip in search.strips.ready(len(pixels), final=True):
+        search.look(pixels, strip)
+    return search.defects()

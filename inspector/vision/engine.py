@@ -52,10 +52,9 @@ class Vision:
 
         With `min_score`, it is reported as every kind that reaches that score.
         """
-        working = {**self.thresholds, **(thresholds or {})}
         return Survey(
             HoleSearch(self.holes, self.rims, scale) if holes else None,
-            DefectSearch(self.defects, scale, working, min_score) if surface else None,
+            DefectSearch(self.defects, scale, thresholds or {}, min_score) if surface else None,
         )
 
     def second_look(

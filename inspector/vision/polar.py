@@ -66,7 +66,7 @@ def fit_rims(guesses: Floats, likelihood: Floats) -> Floats:
     points = rim[..., None] * DIRECTIONS
     terms = np.concatenate([points**2, points], axis=2)
     weight = 1 / variance
-    for _ in range(3):
+    for _ in range(6):
         weighted = (terms * weight[..., None]).transpose(0, 2, 1)
         conic = np.linalg.solve(weighted @ terms, weighted.sum(2, keepdims=True))
         miss = ((terms @ conic)[..., 0] - 1) / 2

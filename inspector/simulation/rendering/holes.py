@@ -57,7 +57,9 @@ def drill(
         (1 - rho) * rho / (np.hypot(x * patch.scale.x / half_x, y * patch.scale.y / half_y) + 1e-9)
     )
     # Lacquer or foil may round the lip, which softens the rim evenly to both sides.
-    lip_px = 1 + (rng.uniform(0, 0.25 * min(bore.radius_mm, 4)) / patch.pixel_mm) * (rng.random() < 0.2)
+    lip_px = 1 + (rng.uniform(0, 0.25 * min(bore.radius_mm, 4)) / patch.pixel_mm) * (
+        rng.random() < 0.2
+    )
     patch.blend(look(bore, rng), ramp(inside_px, lip_px))
     if look is not _black or rng.random() < 0.3:
         _roughen_lip(bore, rng)

@@ -1,0 +1,1 @@
+"""How fast this machine inspects, and how that compares with the papers' method."""
