@@ -1,9 +1,9 @@
 """Strict models for what users type, and the reading of their TOML files."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import rtoml
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 
 from inspector.errors import UnusableError
@@ -30,12 +30,12 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_TOML_BYTES:
             raise UnusableError(f"{path}: larger than the limit of {MAX_TOML_BYTES:,} bytes")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return rtoml.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise UnusableError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise UnusableError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UnusableError(f"{path}: not valid TOML: {error}") from error
 
 
