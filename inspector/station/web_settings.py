@@ -10,6 +10,8 @@ _HostName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$", to_lo
 
 
 class WebSettings(Settings):
+    name: str = Field(default="Panel inspection", min_length=1, max_length=60)
+    """The line's name, at the top of the page."""
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8080, ge=0, le=65535)
     """0 takes any free port."""

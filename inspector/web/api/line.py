@@ -12,10 +12,9 @@ from inspector.judgement.result import Verdict
 from inspector.records.database import StorageError
 from inspector.records.entries import Filter, PanelSummary, Shift, Statistics, Usage
 from inspector.records.store import Records
-from inspector.station.station import Station
 from inspector.station.status import StationStatus
 from inspector.web.api.common import OPERATOR, Input, PartName, invalid, problems
-from inspector.web.context import Web
+from inspector.web.context import Context, Web
 from inspector.web.metrics import VERSION
 
 router = APIRouter(tags=["line"])
@@ -24,6 +23,7 @@ _RECENT_PANELS = 24
 
 
 class Status(StationStatus):
+    name: str
     version: str
     alarms: list[Alarm]
     disk: Usage
@@ -52,9 +52,11 @@ class Selection(Input):
     """None ends the selection."""
 
 
-def _status(station: Station) -> Status:
+def _status(web: Context) -> Status:
+    station = web.station
     return Status(
         **dict(station.status()),
+        name=web.settings.name,
         version=VERSION,
         alarms=station.alarms.active(),
         disk=station.records.usage(),
@@ -79,7 +81,7 @@ def _production(records: Records) -> Production:
 @router.get("/status")
 def status(web: Web) -> Status:
     """The state, each component's health, the inference provider and the active alarms."""
-    return _status(web.station)
+    return _status(web)
 
 
 @router.get("/overview", response_model=Overview)
@@ -90,7 +92,7 @@ async def overview(web: Web) -> Response:
         production = None
         with suppress(StorageError):
             production = _production(web.station.records)
-        now = Overview(at=datetime.now(UTC), status=_status(web.station), production=production)
+        now = Overview(at=datetime.now(UTC), status=_status(web), production=production)
         return now.model_dump_json().encode()
 
     return Response(await web.shared.get("overview", build), media_type="application/json")

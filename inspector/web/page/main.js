@@ -9,6 +9,7 @@ import { lineView } from "./views/line.js";
 import { panelView } from "./views/panel.js";
 import { partsView } from "./views/parts.js";
 import { stationView } from "./views/station.js";
+import { icon } from "./widgets/icons.js";
 import { stateBand, stateOf } from "./widgets/state.js";
 
 const VIEWS = {
@@ -45,11 +46,16 @@ async function showView() {
 }
 
 const showState = follower(find("#state"), stateBand);
+const showAlarmCount = follower(
+  find("#alarm-count"),
+  (count) => count > 0 && [icon("warning"), count],
+);
 let version = null;
 
 onOverview((overview, trouble) => {
   const state = stateOf(overview, trouble);
   showState(state);
+  showAlarmCount(state.alarms.length);
   document.body.classList.toggle("stale", Boolean(trouble));
   document.title = `${state.title} · ${overview?.status.name ?? "Panel inspection"}`;
   if (trouble) return;

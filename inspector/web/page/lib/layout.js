@@ -3,6 +3,13 @@
 
 import { words } from "./format.js";
 
+const HOLE_CAUSES = {
+  missing: "missing_hole",
+  unexpected: "unexpected_hole",
+  misplaced: "misplaced_hole",
+  wrong_diameter: "wrong_diameter",
+};
+
 const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
 
 function around(points, margin = 0) {
@@ -29,7 +36,7 @@ function turn(outline, [width, height]) {
 }
 
 /** Where everything in a panel's record lies, or null if there is nothing to show. */
-export function layOut({ result, images }) {
+export function layOut({ summary, result, images }) {
   const size =
     result.scan_size_px ?? images.find((image) => image.kind === "preview")?.box_px.slice(2);
   if (!size) return null;
@@ -52,24 +59,29 @@ export function layOut({ result, images }) {
       const { at, radius } = expected ?? measured;
       const label = hole.number ? `Hole ${hole.number}` : "Extra hole";
       const box = around([at, (measured ?? expected).at], radius);
-      return { source: hole, bad: hole.status !== "ok", label, box, expected, measured };
+      const [bad, cause] = [hole.status !== "ok", HOLE_CAUSES[hole.status]];
+      const tag = String(hole.number ?? "Extra");
+      return { source: hole, bad, cause, label, tag, box, expected, measured };
     });
   const boxed = (source) => ({ source, box: around(corners(source.box_px).map(place)) });
   const defects = result.defects.map((defect) => ({
     ...boxed(defect),
     bad: !defect.allowed,
+    cause: "surface_defect",
     label: words(defect.kind),
+    tag: words(defect.kind),
   }));
+  const rank = (mark) => summary.causes.indexOf(mark.cause);
   const outline = result.panel?.corners_px.map(place);
   const extent = around(outline ?? corners([0, 0, ...size]).map(place));
-  const margin = outline ? 0.035 * Math.max(extent.width, extent.height) : 0;
+  const margin = outline ? 0.02 * extent.width + 0.045 * extent.height : 0;
   return {
     matrix,
     outline,
     holes,
     defects,
     crops: images.filter((image) => image.kind === "crop").map(boxed),
-    findings: [...holes, ...defects].filter((mark) => mark.bad),
+    findings: [...holes, ...defects].filter((mark) => mark.bad).sort((a, b) => rank(a) - rank(b)),
     whole: grown(extent, margin),
   };
 }

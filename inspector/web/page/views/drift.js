@@ -58,8 +58,16 @@ export async function driftView(parameters) {
         warnings.length > 0 &&
           card(
             "Heading for a limit",
-            warnings.map((each) =>
-              html("a", { href: address(each) }, flagged(true, "warning", sentence(each.message))),
+            html(
+              "div",
+              { class: "problems" },
+              warnings.map((each) =>
+                html(
+                  "a",
+                  { href: address(each) },
+                  flagged(true, "warning", sentence(each.message)),
+                ),
+              ),
             ),
           ),
         card(

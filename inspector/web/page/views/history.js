@@ -29,7 +29,12 @@ export async function historyView({ before, ...filter }) {
         page.panels.length ? panelTable(page.panels) : empty("No panel matches."),
         pager(filter, before, page),
       ),
-      totals(statistics, { since, until, part }),
+      html(
+        "div",
+        { class: "stack" },
+        exportLink(filter),
+        totals(statistics, { since, until, part }),
+      ),
     ),
   );
 }
@@ -74,15 +79,6 @@ function filterForm(filter, parts, causes) {
     field("Review", choice("mark", Object.entries(MARKS))),
     html("button", { class: "primary" }, "Show"),
     html("a", { class: "button", href: link("history") }, "Clear"),
-    html(
-      "a",
-      {
-        class: "button",
-        href: url("panels.csv", { ...filter, separator: SEPARATOR }),
-        download: true,
-      },
-      "Export CSV",
-    ),
   );
 
   function submit(event) {
@@ -100,12 +96,23 @@ const panelTable = (panels) =>
       "#Panel": ({ id }) => html("a", { href: link("panel", { id }) }, id),
       Time: ({ at }) => html("time", {}, moment(at)),
       Verdict: ({ verdict, observing }) => [verdictBadge(verdict), observing && " (observed)"],
-      Part: ({ part }) => part,
+      Part: ({ part }) => html("span", { class: "name" }, part),
       Reason: ({ message }) => message && sentence(message),
       Review: ({ mark }) => MARKS[mark],
     },
     panels,
     { onPick: ({ id }) => go("panel", { id }) },
+  );
+
+const exportLink = (filter) =>
+  html(
+    "a",
+    {
+      class: "button",
+      href: url("panels.csv", { ...filter, separator: SEPARATOR }),
+      download: true,
+    },
+    "Export CSV",
   );
 
 const pager = (filter, before, { next_before }) =>

@@ -131,12 +131,13 @@ function lastReject(record) {
   const { panel, age } = record;
   const { id, part, verdict, causes } = panel.summary;
   const layout = layOut(panel);
+  const finding = layout?.findings.find((mark) => mark.cause === causes[0]);
   return [
     html("h2", {}, "Last reject", html("span", {}, age)),
     html(
       "a",
       { href: link("panel", { id }) },
-      layout?.findings.length > 0 && loupe(panel, layout, layout.findings[0]),
+      finding && loupe(panel, layout, finding),
       html("strong", { class: `flag ${verdict}` }, icon(verdict), words(causes[0] ?? verdict)),
       html("p", { class: "quiet" }, [`Panel ${id}`, part].filter(Boolean).join(" · ")),
       reasons(panel.result, 1),

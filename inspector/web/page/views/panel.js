@@ -109,12 +109,7 @@ const crops = (panel, layout, lookAt) =>
     layout.findings
       .slice(0, MOST_CROPS)
       .map((finding) =>
-        html(
-          "button",
-          { onclick: () => lookAt(finding.source) },
-          loupe(panel, layout, finding),
-          finding.label,
-        ),
+        html("button", { onclick: () => lookAt(finding.source) }, loupe(panel, layout, finding)),
       ),
   );
 

@@ -37,10 +37,7 @@ export async function partsView({ name, search = "" }) {
           ),
         ),
       Object.keys(errors).length > 0 && errorCard(Object.entries(errors)),
-      card(
-        ["Library", html("span", {}, `${count(parts.length)} parts`)],
-        finder(parts, shown, search),
-      ),
+      card(["Library", html("span", {}, count(parts.length))], finder(parts, shown, search)),
     ),
     template && partCards(template, selected_part),
   );
@@ -51,7 +48,7 @@ const errorCard = (errors) =>
     ["Import errors", html("span", {}, count(errors.length))],
     html(
       "div",
-      { class: "errors" },
+      { class: "problems" },
       errors.map(([name, message]) =>
         html("div", {}, flagged(true, "warning", name), html("p", {}, message)),
       ),

@@ -4,7 +4,7 @@ import { url } from "../lib/api.js";
 import { html, put, svg } from "../lib/dom.js";
 import { closeUp, grown, overlap } from "../lib/layout.js";
 
-const MOST_LABELS = 12;
+const MOST_TAGS = 12;
 const OUTLINE_CAUSES = ["wrong_size", "shifted_pattern"];
 
 /** The time tells browsers' caches apart when a new data folder counts from 1 again. */
@@ -24,57 +24,68 @@ const stroke = (kind, paths) =>
   paths.length > 0 &&
   ["halo", "line"].map((layer) => svg("path", { class: `${layer} ${kind}`, d: paths.join("") }));
 
-function label({ label: text, box }, whole, unit) {
-  const [width, gap] = [text.length * 13 + 26, 24 * unit];
-  const toLeft = box.x + box.width / 2 > whole.x + whole.width / 2;
-  const x = toLeft ? box.x - gap - width * unit : box.x + box.width + gap;
-  return svg(
-    "g",
-    { class: "label", transform: `translate(${x} ${box.y + box.height / 2}) scale(${unit})` },
-    svg("rect", { y: -18, width, height: 36, rx: 6 }),
-    svg("text", { x: width / 2, y: 8 }, text),
-  );
+/** A tag above or below each finding, toward the panel's middle, moved on until it hides nothing. */
+function tags({ findings, whole }, unit) {
+  const rings = findings.map(({ box }) => grown(box, 14 * unit));
+  const taken = [...rings];
+  return findings.map(({ tag }, index) => {
+    const own = rings[index];
+    const [width, height] = [(tag.length * 14 + 22) * unit, 36 * unit];
+    const middle = own.x + own.width / 2;
+    const down = own.y + own.height / 2 < whole.y + whole.height / 2;
+    const start = down ? own.y + own.height : own.y;
+    const x = Math.max(whole.x, Math.min(middle - width / 2, whole.x + whole.width - width));
+    const box = { x, y: down ? start + 10 * unit : start - 10 * unit - height, width, height };
+    while (taken.some((other) => overlap(other, box))) box.y += (down ? 10 : -10) * unit;
+    taken.push(grown(box, 2 * unit));
+    return {
+      leader: `M${middle} ${start}V${box.y + height / 2}`,
+      element: svg(
+        "g",
+        { class: "tag", transform: `translate(${box.x} ${box.y}) scale(${unit})` },
+        svg("rect", { width: width / unit, height: 36, rx: 7 }),
+        svg("text", { x: width / unit / 2, y: 26.5 }, tag),
+      ),
+    };
+  });
+}
+
+function labels(layout, unit) {
+  const { findings, outline } = layout;
+  const tagged = findings.length <= MOST_TAGS ? tags(layout, unit) : [];
+  const leaders = tagged.map((tag) => tag.leader);
+  const front = outline && [0, 1].map((axis) => (outline[0][axis] + outline[1][axis]) / 2);
+  return [
+    front &&
+      svg(
+        "text",
+        { class: "front", y: 19, transform: `translate(${front}) scale(${unit})` },
+        "front edge",
+      ),
+    stroke("bad fine", leaders),
+    tagged.map((tag) => tag.element),
+  ];
 }
 
 /** `unit` is the millimetres that a sixteenth of a rem covers: marks keep their size in a zoom. */
-function marks({ outline, holes, defects, findings, whole }, causes, unit, labelled) {
-  // From afar a ring goes round each hole; close up, the drawn and the measured rim are compared.
-  const isNear = (hole) => (hole.expected ?? hole.measured).radius > 14 * unit;
-  const [near, far] = [holes.filter(isNear), holes.filter((hole) => !isNear(hole))];
-  const rims = (list, side) => list.map((hole) => hole[side]).filter(Boolean);
-  const exact = (rim) => ring(rim) + cross(rim, 5 * unit);
-  const good = (list) => list.filter((mark) => !mark.bad);
-  const bad = (list) => list.filter((mark) => mark.bad);
+function marks({ outline, holes, defects }, causes, unit) {
+  const paths = { edge: [], drawn: [], good: [], "bad fine": [], bad: [] };
   const wrongOutline = causes.some((cause) => OUTLINE_CAUSES.includes(cause));
-  return [
-    outline && stroke(wrongOutline ? "bad" : "edge", [polygon(outline)]),
-    stroke(
-      "drawn",
-      rims(near, "expected").map((rim) => ring(rim)),
-    ),
-    stroke(
-      "good",
-      rims(near, "expected").map((rim) => cross(rim, 5 * unit)),
-    ),
-    stroke("good", rims(good(near), "measured").map(exact)),
-    stroke(
-      "good",
-      rims(good(far), "expected").map((rim) => ring(rim, 3.5 * unit)),
-    ),
-    stroke(
-      "drawn",
-      good(defects).map((defect) => frame(defect.box)),
-    ),
-    stroke("bad fine", rims(bad(near), "measured").map(exact)),
-    stroke("bad", [
-      ...bad(far).map((hole) => ring(hole.expected ?? hole.measured, 13 * unit)),
-      ...bad(near)
-        .filter((hole) => !hole.measured)
-        .map((hole) => ring(hole.expected, 8 * unit)),
-      ...bad(defects).map((defect) => frame(grown(defect.box, 4 * unit))),
-    ]),
-    labelled && findings.length <= MOST_LABELS && findings.map((mark) => label(mark, whole, unit)),
-  ];
+  if (outline) paths[wrongOutline ? "bad" : "edge"].push(polygon(outline));
+  for (const { bad, expected, measured } of holes) {
+    const rim = expected ?? measured;
+    // From afar a ring goes round each hole; close up, the drawn and the measured rim are compared.
+    if (rim.radius < 22 * unit) {
+      paths[bad ? "bad" : "good"].push(ring(rim, (bad ? 12 : 4) * unit));
+      continue;
+    }
+    if (expected) paths[measured ? "drawn" : "bad fine"].push(ring(expected));
+    if (expected) paths.good.push(cross(expected, 5 * unit));
+    if (measured) paths[bad ? "bad fine" : "good"].push(ring(measured), cross(measured, 5 * unit));
+  }
+  for (const { bad, box } of defects)
+    paths[bad ? "bad" : "drawn"].push(frame(grown(box, 4 * unit)));
+  return Object.entries(paths).map(([kind, list]) => stroke(kind, list));
 }
 
 /** Returns the element, `show(box)` to move its view, and `addImage` to lay a finer one on top. */
@@ -97,8 +108,9 @@ export function scanFigure(panel, layout, { box = layout.whole, labelled = true 
     if (!clientWidth || !clientHeight) return;
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     const unit = (Math.max(box.width / clientWidth, box.height / clientHeight) * rem) / 16;
-    if (unit !== drawnUnit) put(overlay, marks(layout, panel.summary.causes, unit, labelled));
+    if (unit === drawnUnit) return;
     drawnUnit = unit;
+    put(overlay, marks(layout, panel.summary.causes, unit), labelled && labels(layout, unit));
   }
 
   function addImage({ name, box_px: [x0, y0, x1, y1] }) {
@@ -124,5 +136,5 @@ export function loupe(panel, layout, finding) {
   layout.crops
     .filter((crop) => overlap(crop.box, box))
     .forEach((crop) => figure.addImage(crop.source));
-  return html("div", { class: "loupe" }, figure.element);
+  return html("div", { class: "loupe" }, figure.element, html("span", {}, finding.label));
 }
