@@ -15,6 +15,7 @@ from inspector.cli import options
 from inspector.errors import UnusableError
 
 if TYPE_CHECKING:
+    from inspector.station.config import Config
     from inspector.training.evaluation.report import Report
     from inspector.training.samples import Sample
     from inspector.vision.engine import Vision
@@ -77,7 +78,8 @@ def defects(
     images: Iterable[Sample] = _with_progress(run.samples)
     if transposed:
         images = (sample.transposed() for sample in images)
-    run.show(evaluate_defects(run.vision, images), as_json, transposed=transposed)
+    min_scores = run.config.grading.min_scores if run.config else {}
+    run.show(evaluate_defects(run.vision, images, min_scores), as_json, transposed=transposed)
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class _Run:
     task: str
     dataset: Path
     samples: Sequence[Sample]
+    config: Config | None
     vision: Vision
     models: dict[str, str]
     folder: Path | None
@@ -125,7 +128,8 @@ def _prepare(
 
     # A dataset may state its own scale, so unlike elsewhere none of the three is required.
     setup = options.resolve(*scale_options) if any(scale_options) else None
-    settings = setup.config.vision if setup and setup.config else VisionSettings()
+    config = setup.config if setup else None
+    settings = config.vision if config else VisionSettings()
     roles = ("holes", "rims") if task == "holes" else ("defects",)
     vision = Vision(settings.model_copy(update=_model_files(model, roles)))
     samples = read_dataset(dataset, setup.geometry.scale if setup else None)
@@ -136,7 +140,8 @@ def _prepare(
             folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UnusableError(f"{folder}: cannot hold the report: {error.strerror}") from error
-    return _Run(task, dataset, samples, vision, {r: vision.versions[r] for r in roles}, folder)
+    models = {role: vision.versions[role] for role in roles}
+    return _Run(task, dataset, samples, config, vision, models, folder)
 
 
 def _model_files(model: Path | None, roles: Sequence[str]) -> dict[str, Path]:

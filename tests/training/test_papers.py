@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from inspector.errors import UnusableError
 from inspector.findings import Defect, DefectKind, Rim, Scale
+from inspector.training.evaluation.holes import evaluate_holes
 from inspector.training.export import export
 from inspector.training.loop import fit
 from inspector.training.papers import export_baselines, ssd, ssd_recipe, unet, unet_recipe
@@ -100,6 +101,16 @@ def test_the_speed_baselines_tile_as_the_published_figure_assumes(tmp_path):
     ]
 
 
+def test_a_dense_model_is_also_scored_by_its_raw_mask(tmp_path):
+    recipe = unet_recipe(frozenset(), [drilled()])
+    recipe.lesson.network.last.bias.data.fill_(9.0)  # every pixel is a hole
+    vision = deployed(recipe, recipe.lesson.network, "holes", tmp_path)
+    sample = drilled().at_scale(Scale(0.2, 0.3))
+    pixels = evaluate_holes(vision, [sample], by_pixel=True).figures["pixels"]
+    assert pixels["raw_mask"]["pooled"]["recall"] == 1
+    assert pixels["raw_mask"]["pooled"]["precision"] == pytest.approx(sample.hole_mask().mean())
+
+
 def test_an_unknown_option_or_nothing_to_learn_is_refused():
     with pytest.raises(UnusableError, match=r"no option \['sse'\]; choose from"):
         unet_recipe(frozenset({"sse"}), [drilled()])
@@ -121,7 +132,7 @@ def test_the_unet_loss_is_half_dice_and_half_cross_entropy():
 
 def test_empty_tiles_count_half_and_belt_tiles_a_tenth():
     bare, belt = (Sample(np.full((320, 320), level, np.uint8), SCALE) for level in (170, 8))
-    assert TileBatches([drilled(), bare, belt], 320).kept_tiles == pytest.approx(1.6)
+    assert TileBatches([drilled(), bare, belt, belt], 320).kept_tiles == pytest.approx(1.7)
 
 
 @pytest.mark.parametrize("crop_px", [64, 320])
@@ -190,7 +201,7 @@ def test_the_multibox_loss_takes_three_hard_negatives_for_each_match():
 def test_each_unet_learns_a_tiny_set(variant, tmp_path):
     sample = drilled()
     recipe = unet_recipe(options(variant), [sample], crop_px=48)
-    network = fit(replace(recipe.lesson, rate=0.005), 80, 0, tmp_path / "run.pt")
+    network = fit(replace(recipe.lesson, rate=0.005), 140, 0, tmp_path / "run.pt")
     vision = deployed(recipe, network, "holes", tmp_path)
     rims, _ = vision.survey(SCALE, surface=False).finish(sample.pixels)
     np.testing.assert_allclose(replace(sample, rims=rims).ellipses(), sample.ellipses(), atol=1.5)

@@ -84,6 +84,9 @@ def _read_mask(file: Path, image: Pixels, intake: Intake) -> Pixels | None:
     if cv2.erode(faint.view(np.uint8), np.ones((5, 5))).any():
         intake.report(file, "has areas of several shades; a mask has one shade, on black")
         return None
+    if np.concatenate([marked[0], marked[-1], marked[:, 0], marked[:, -1]]).mean() > 0.9:
+        intake.report(file, "marks the image's whole border, as if inverted; draw white on black")
+        return None
     return marked.view(np.uint8) * np.uint8(255)
 
 

@@ -27,7 +27,7 @@ def _sobel(tile: Pixels) -> Mask:
 
 
 def _laplace(tile: Pixels) -> Mask:
-    response = np.abs(cv2.Laplacian(tile, cv2.CV_32F, ksize=3))
+    response = np.abs(cv2.Laplacian(tile, cv2.CV_32F, ksize=5))  # smaller ones see mostly noise
     return np.asarray(response > response.max() / 2)
 
 

@@ -22,7 +22,7 @@ from inspector.training.samples import Sample
 from inspector.vision.boxes import iou
 from inspector.vision.engine import Vision
 
-RANKED_FROM_SCORE = 0.01
+_RANKED_FROM_SCORE = 0.01
 _FOUND_IOU = 0.1
 
 
@@ -37,18 +37,21 @@ class ClassScores:
     precision: float | None
 
 
-def evaluate_defects(vision: Vision, images: Iterable[Sample]) -> Report:
-    samples, ranked, working = [], [], []
+def evaluate_defects(
+    vision: Vision, images: Iterable[Sample], min_scores: Mapping[DefectKind, float]
+) -> Report:
+    """`min_scores` are a station's own, in place of the model's thresholds."""
+    thresholds = {kind: min_scores.get(kind, own) for kind, own in vision.thresholds.items()}
+    samples, ranked, working = [], list[list[Defect]](), list[list[Defect]]()
     for sample in images:
         samples.append(sample)
         # Thresholds change what is stitched, so the station's findings take a run of their own.
-        ranked.append(_find(vision, sample, RANKED_FROM_SCORE))
-        working.append(_find(vision, sample, None))
-    return score_defects(samples, ranked, working, vision.thresholds)
-
-
-def _find(vision: Vision, sample: Sample, min_score: float | None) -> list[Defect]:
-    return vision.survey(sample.scale, holes=False, min_score=min_score).finish(sample.pixels)[1]
+        for findings, floor in ((ranked, _RANKED_FROM_SCORE), (working, None)):
+            survey = vision.survey(
+                sample.scale, holes=False, thresholds=thresholds, min_score=floor
+            )
+            findings.append(survey.finish(sample.pixels)[1])
+    return score_defects(samples, ranked, working, thresholds)
 
 
 def score_defects(

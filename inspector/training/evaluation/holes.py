@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 import cv2
 import numpy as np
 
-from inspector.findings import Rim
+from inspector.findings import Defect, Rim
 from inspector.training.evaluation import baselines
 from inspector.training.evaluation.overlap import Counts, count, pixel_scores
 from inspector.training.evaluation.rates import area_m2
@@ -116,7 +116,8 @@ def _curve(matchings: Sequence[Matching], labels: int) -> Curve:
 def _mistakes(matchings: Sequence[Matching]) -> dict[str, list[Mistake]]:
     missed, false, misplaced = [], [], []
     for m in matchings:
-        scale, scene = m.sample.scale, ((*m.sample.rims, *m.sample.defects), m.rims)
+        labels: list[Defect | Rim] = [*m.sample.rims, *m.sample.defects]
+        scale, scene = m.sample.scale, (labels, m.rims)
         for rim in m.missed:
             size_mm = rim.width_px * scale.x
             missed.append(Mistake(f"{size_mm:.1f} mm", size_mm, m.sample, rim, *scene))

@@ -49,7 +49,8 @@ def match_rims(sample: Sample, rims: Sequence[Rim]) -> Matching:
     partners: dict[int, int] = {}
     free = dict(enumerate(rims))
     for label, found in close[np.argsort(-ious[tuple(close.T)], kind="stable")].tolist():
-        if label not in partners and free.pop(found, None):
+        if label not in partners and found in free:
+            del free[found]
             partners[label] = found
     whole = [(i, rim) for i, rim in enumerate(sample.rims) if i not in sample.partial_rims]
     knots = [d.box_px for d in sample.defects if d.kind is DefectKind.KNOT_MISSING]
@@ -76,4 +77,4 @@ def match_rims(sample: Sample, rims: Sequence[Rim]) -> Matching:
 
 def _visible_boxes(rims: Sequence[Rim], sample: Sample) -> Floats:
     boxes = np.array([box_of(rim) for rim in rims], float).reshape(-1, 4)
-    return np.clip(boxes, 0, np.tile(sample.pixels.shape[::-1], 2))
+    return np.asarray(np.clip(boxes, 0, np.tile(sample.pixels.shape[::-1], 2)))

@@ -1,5 +1,6 @@
 """The U-Net's tiles, augmentation, loss and schedule, as published."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
@@ -73,7 +74,7 @@ class TileBatches:
         self._crop_px = crop_px
         self._tiles: list[tuple[Pixels, Pixels, Floats]] = []
         shares = []
-        for original in samples:
+        for original, repeats in Counter(samples).items():
             sample = original.at_scale(_SCALE)
             mask = sample.hole_mask().view(np.uint8) * np.uint8(255)
             for rows, columns in product(*(tiles(n, TILE_PX, _OVERLAP_PX) for n in mask.shape)):
@@ -81,7 +82,7 @@ class TileBatches:
                 self._tiles.append((sample.pixels, mask, middle))
                 belt = sample.pixels[rows.all, columns.all].mean() < _BELT_LEVEL
                 empty = _KEPT_OF_BELT if belt else _KEPT_WITHOUT_HOLES
-                shares.append(1.0 if mask[rows.all, columns.all].any() else empty)
+                shares.append(repeats * (1.0 if mask[rows.all, columns.all].any() else empty))
         self._shares = np.cumsum(shares)
         self.kept_tiles = float(self._shares[-1])
 
