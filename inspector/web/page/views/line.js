@@ -82,12 +82,12 @@ const onWall = (panel) => ({
 });
 
 function reasons({ reasons: all }, most) {
-  return html(
-    "ul",
-    { class: "reasons" },
-    all.slice(0, most).map((reason) => html("li", {}, sentence(reason.message))),
-    all.length > most && html("li", { class: "quiet" }, `and ${all.length - most} more`),
-  );
+  const more =
+    all.length > most &&
+    html("span", { class: "quiet" }, ` and\u00a0${all.length - most}\u00a0more`);
+  const line = ({ message }, index) =>
+    html("li", {}, sentence(message), index === most - 1 && more);
+  return html("ul", { class: "reasons" }, all.slice(0, most).map(line));
 }
 
 function coverage({ holes, checked }) {

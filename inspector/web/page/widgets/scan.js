@@ -28,7 +28,7 @@ const stroke = (kind, paths) =>
 function tags({ findings, whole }, unit) {
   const rings = findings.map(({ box }) => grown(box, 14 * unit));
   const taken = [...rings];
-  return findings.map(({ tag }, index) => {
+  return findings.flatMap(({ tag }, index) => {
     const own = rings[index];
     const [width, height] = [(tag.length * 14 + 22) * unit, 36 * unit];
     const middle = own.x + own.width / 2;
@@ -37,6 +37,7 @@ function tags({ findings, whole }, unit) {
     const x = Math.max(whole.x, Math.min(middle - width / 2, whole.x + whole.width - width));
     const box = { x, y: down ? start + 10 * unit : start - 10 * unit - height, width, height };
     while (taken.some((other) => overlap(other, box))) box.y += (down ? 10 : -10) * unit;
+    if (box.y < whole.y || box.y + height > whole.y + whole.height) return [];
     taken.push(grown(box, 2 * unit));
     return {
       leader: `M${middle} ${start}V${box.y + height / 2}`,

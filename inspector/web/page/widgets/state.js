@@ -56,8 +56,8 @@ export const healthIcon = (health) =>
 
 export function stateBand({ tone, shape, title, text, components, alarms }) {
   // One that has been seen makes way for those that have not, unless it blocks the line.
-  const due = alarms.filter((alarm) => alarm.blocking || !alarm.acknowledged);
-  const shown = [...due, ...alarms.filter((alarm) => !due.includes(alarm))].slice(0, MOST_ALARMS);
+  const rank = (alarm) => (alarm.blocking ? 0 : 1 + alarm.acknowledged);
+  const shown = [...alarms].sort((a, b) => rank(a) - rank(b)).slice(0, MOST_ALARMS);
   const more = alarms.length - shown.length;
   return [
     html(
@@ -73,8 +73,14 @@ export function stateBand({ tone, shape, title, text, components, alarms }) {
         ),
       ),
     ),
-    shown.map(alarmRow),
-    more > 0 && html("a", { class: "more", href: link("station") }, `and ${more} more`),
+    shown.length > 0 &&
+      html(
+        "div",
+        { class: "alarms" },
+        shown.map(alarmRow),
+        more > 0 &&
+          html("a", { class: "more", href: link("station") }, html("b", {}, `+${more}`), " more"),
+      ),
   ];
 }
 
@@ -85,13 +91,21 @@ export function alarmRow({ code, message, remedy, blocking, since, acknowledged 
     "div",
     { class: `alarm ${blocking ? "fail" : "warning"} ${acknowledged ? "seen" : ""}` },
     icon(blocking ? "stop" : "warning"),
-    html("div", {}, html("strong", {}, message), html("p", {}, remedy)),
-    html("time", {}, `since ${minute(since)}`),
-    code.startsWith("drift.") && html("a", { class: "button", href: link("drift") }, "Charts"),
     html(
-      "button",
-      { onclick: acknowledge, disabled: acknowledged },
-      acknowledged ? "Acknowledged" : "Acknowledge",
+      "a",
+      { href: link(code.startsWith("drift.") ? "drift" : "station") },
+      html("strong", {}, message),
+      html("p", {}, remedy),
+    ),
+    html(
+      "aside",
+      {},
+      html("time", {}, `since ${minute(since)}`),
+      html(
+        "button",
+        { onclick: acknowledge, disabled: acknowledged },
+        acknowledged ? "Acknowledged" : "Acknowledge",
+      ),
     ),
   );
 }
