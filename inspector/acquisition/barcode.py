@@ -74,13 +74,13 @@ class BarcodeReader:
                     self._listen(port)
             except Exception as error:
                 # Besides its own, pyserial lets through the errors of termios and of bad settings.
+                self.connected.clear()
                 self._alarms.set(
                     _DISCONNECTED,
                     f"The barcode reader on {settings.port} cannot be read: {error}",
                     "Check its cable and power, and the port's name and settings.",
                     blocking=True,
                 )
-            self.connected.clear()
             self._stopping.wait(settings.reconnect_s)
 
     def _listen(self, port: serial.Serial) -> None:

@@ -35,11 +35,10 @@ class Cache:
 
     def load(self) -> list[tuple[str, str, Reading]]:
         """Path, mark and reading."""
-        found = []
         with self._discarded_on_error(), self._database() as database:
             rows = database.execute("SELECT path, mark, templates FROM readings")
-            found = [(os.fsdecode(path), mark, Reading(json)) for path, mark, json in rows]
-        return found
+            return [(os.fsdecode(path), mark, Reading(json)) for path, mark, json in rows]
+        return []
 
     def update(self, read: Iterable[tuple[str, Stamp, Reading]], gone: Iterable[str]) -> None:
         with self._discarded_on_error(), self._database() as database:

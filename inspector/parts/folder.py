@@ -1,5 +1,6 @@
 """Finding and reading the files of a library."""
 
+import gc
 import logging
 import os
 import stat
@@ -86,8 +87,14 @@ def read_files(paths: Sequence[str], settings: PartSettings) -> Iterator[Reading
     from multiprocessing import get_context
 
     # Spawned, since a fork of the process that owns the camera can hang.
-    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(processes, get_context("spawn"), _collect_seldom) as pool:
         yield from pool.map(read, paths, chunksize=100)
+
+
+def _collect_seldom() -> None:
+    """Reading makes many short-lived objects and hardly a cycle."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _read_file(path: str, settings: PartSettings) -> Reading:

@@ -103,12 +103,14 @@ class Template(Settings):
         ]
         by_x = sorted(range(len(rims)), key=lambda i: rims[i].x_mm)
         xs = [rims[i].x_mm for i in by_x]
+        ys = [rim.y_mm for rim in rims]
         hidden: set[int] = set()
         for i, rim in enumerate(rims):
             if i not in hidden:
                 reach = rim.diameter_mm / 2
                 near = by_x[bisect_left(xs, rim.x_mm - reach) : bisect_right(xs, rim.x_mm + reach)]
-                hidden.update(j for j in near if j != i and rim.covers(rims[j]))
+                near = [j for j in near if abs(ys[j] - rim.y_mm) < reach and j != i]
+                hidden.update(j for j in near if rim.covers(rims[j]))
         return tuple(rim for i, rim in enumerate(rims) if i not in hidden)
 
     def areas_seen_from(self, face: Face) -> tuple[Area, ...]:

@@ -44,6 +44,8 @@ def read(program: Program, profile: Profile) -> Draft:
     with Draft(*panel.point("LPX", "LPY"), panel.get("LPZ"), unit_mm, panel.line) as draft:
         if program.damage:
             raise program.damage
+        if program.lacks_ending:
+            draft.warn("no section follows [PROGRAM], so the file may be cut off")
         areas = biesse_areas.Areas(draft, profile)
         moves: dict[str, Values] = {}
         for macro in (Values(macro, scope) for macro in program.macros):
@@ -110,12 +112,13 @@ def _count(macro: Values) -> int:
 
 
 def _repeats(macro: Values, draft: Draft) -> list[Point]:
-    kind, start, count = macro.number("RTY", _NONE), macro.point("X", "Y"), _count(macro)
-    if kind != _NONE and not macro.get("NRP"):
-        draft.warn("a repeat without a count NRP is read as one hole", macro.line)
-        return [start]
+    kind, start = macro.number("RTY", _NONE), macro.point("X", "Y")
     if kind == _NONE:
         return [start]
+    if not macro.get("NRP"):
+        draft.warn("a repeat without a count NRP is read as one hole", macro.line)
+        return [start]
+    count = _count(macro)
     if kind == _CIRCLE:
         draft.warn("the rule for a circle of holes is unconfirmed; check the drawing", macro.line)
         centre, radius = macro.point("XRC", "YRC"), macro.number("R")

@@ -1,5 +1,7 @@
 """Biesse's sides and corners, and its routed paths, pockets and saw cuts."""
 
+from functools import lru_cache
+
 from inspector.parts.programs import shapes
 from inspector.parts.programs.draft import ASSUMED_CUTTER_MM, ASSUMED_SAW_MM, Draft, ProgramError
 from inspector.parts.programs.macro import Values
@@ -17,14 +19,20 @@ _ELEMENTS = (
 _CLOCKWISE = 1
 
 
-def corner_frames(macro: Values, draft: Draft) -> list[Frame]:
-    corners = [corner.strip() for corner in macro.text("CRN").split(",")]
+def corner_frames(macro: Values, draft: Draft) -> tuple[Frame, ...]:
+    if frames := _frames(macro.text("CRN"), (draft.length, draft.width)):
+        return frames
+    raise ProgramError(
+        f"the corner CRN={macro.text('CRN')!r:.20} must be one or more of 1, 2, 3 and 4", macro.line
+    )
+
+
+@lru_cache
+def _frames(listed: str, size: Point) -> tuple[Frame, ...]:
+    corners = [corner.strip() for corner in listed.split(",")]
     if len(corners) > len(_CORNERS) or not set(corners) <= _CORNERS.keys():
-        raise ProgramError(
-            f"the corner CRN={macro.text('CRN')!r:.20} must be one or more of 1, 2, 3 and 4",
-            macro.line,
-        )
-    return [Frame.at_corner((draft.length, draft.width), *_CORNERS[corner]) for corner in corners]
+        return ()
+    return tuple(Frame.at_corner(size, *_CORNERS[corner]) for corner in corners)
 
 
 class Areas:

@@ -1,6 +1,7 @@
 """Biesse's two syntaxes, CIX and BPP, for one model. All names are kept in upper case."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from inspector.parts.programs.draft import ProgramError
@@ -40,8 +41,11 @@ _PARAM = re.compile(
     r'PARAM\s*,\s*NAME\s*=\s*"?([^\s,"]+)"?\s*,\s*VALUE\s*=\s*("[^"]*"|.*?(?=,\s*[A-Z]+\s*=|$))',
     re.IGNORECASE,
 )
-_BPP_LINE = re.compile(r'@\s*"?([^\s,"]+)"?\s*,(?:"[^"]*"|[^":])*+:(.*)')
-_BPP_ARGUMENT = re.compile(r'((?:"[^"]*"|\([^()]*\)|[^,])*+),')
+_TIDY_PARAM = r"\n\tPARAM,NAME=[A-Z0-9]++,VALUE=[^=\n]*+(?=\n)"
+_TIDY_PARAMS = re.compile(f"({_TIDY_PARAM}(?:{_TIDY_PARAM})*+)")
+"""Runs of lines as Biesse's own software writes them: nearly all of a file, and split at once."""
+_BPP_LINE = re.compile(r'@\s*"?([^\s,"]+)"?\s*,(?:"[^"]*"|[^":]++)*+:(.*)')
+_BPP_ARGUMENT = re.compile(r'([^,"(]*+(?:(?:"[^"]*"|\([^()]*\)|["(])[^,"(]*+)*+),')
 _MAX_LINE = 10_000
 
 
@@ -50,6 +54,7 @@ class Program:
     panel: Macro = field(default_factory=lambda: Macro("the panel data", {}, 1))
     variables: dict[str, str] = field(default_factory=dict)
     macros: list[Macro] = field(default_factory=list)
+    lacks_ending: bool = False
     damage: ProgramError | None = None
     """Raised once the size is known, as that tells which panels the damage concerns."""
 
@@ -61,45 +66,64 @@ class Program:
             self.macros.append(Macro(SCRIPT, {"TEXT": text}, line))
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
-    lines = [(n, line) for n, line in enumerate(map(str.strip, text.split("\n")), 1) if line]
-    for number, line in lines:
+def _lines(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(map(str.strip, text.split("\n")), first):
         if len(line) > _MAX_LINE:
             raise ProgramError(f"longer than the limit of {_MAX_LINE:,} characters", number)
-    return lines
+        if line:
+            yield number, line
 
 
 def parse_cix(text: str) -> Program:
     program = Program()
     block: Macro | None = None
-    for number, line in _lines(text):
-        if block and (param := _PARAM.match(line)):
-            key = param[1].upper()
-            if key == "X" and key in block.fields:
-                program.note_damage("X is given twice; lines between two macros are lost", number)
-            block.fields[key] = param[2]
-            continue
-        first, *rest = line.upper().split()
-        if first == "BEGIN" and rest:
-            if block:
-                program.note_damage(f"{block.kind} has no END; export the file again", block.line)
-            block = Macro(rest[0], {}, number)
-        elif line[0] in "-';" or first == "REM":
-            continue
-        elif block and first == "END":
-            _close(block, program)
-            block = None
-        elif block and "=" in line and not first.startswith("PARAM"):
-            key, _, value = (part.strip() for part in line.partition("="))
-            if block.kind == "VB":
-                program.add_script(value.removeprefix('"').removesuffix('"'), number)
-            else:
-                block.fields[key.upper()] = value
-        elif block or "=" in line or first == "END":
-            program.note_damage(f"{line!r:.40} is out of place; correct or remove it", number)
+    number = 1
+    pieces = _TIDY_PARAMS.split(text)
+    for loose, tidy in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        for at, line in _lines(loose, number):
+            block = _take_line(line, at, block, program)
+        number += loose.count("\n")
+        if tidy:
+            cells = tidy.replace("\n\tPARAM,NAME=", "=").replace(",VALUE=", "=").split("=")
+            _take_params(cells[1::2], cells[2::2], number + 1, block, program)
+            number += len(cells) // 2
     if block:
         program.note_damage(f"{block.kind} has no END; the file is cut off", block.line)
     return program
+
+
+def _take_params(
+    keys: list[str], values: list[str], number: int, block: Macro | None, program: Program
+) -> None:
+    if block is None or keys.count("X") + ("X" in block.fields) > 1:
+        program.note_damage("the BEGIN of a macro is lost; export the file again", number)
+    else:
+        block.fields.update(zip(keys, values, strict=True))
+
+
+def _take_line(line: str, number: int, block: Macro | None, program: Program) -> Macro | None:
+    """Returns the block that is open after this line."""
+    first, *rest = line.upper().split()
+    if first == "BEGIN" and rest:
+        if block:
+            program.note_damage(f"{block.kind} has no END; export the file again", block.line)
+        return Macro(rest[0], {}, number)
+    if block and first == "END":
+        _close(block, program)
+        return None
+    if line[0] in "-';" or first == "REM":
+        return block
+    if param := _PARAM.match(line):
+        _take_params([param[1].upper()], [param[2]], number, block, program)
+    elif block and "=" in line and not first.startswith("PARAM"):
+        key, _, value = line.partition("=")
+        if block.kind == "VB":
+            program.add_script(value.strip().removeprefix('"').removesuffix('"'), number)
+        else:
+            block.fields[key.strip().upper()] = value.strip()
+    elif block or "=" in line or first == "END":
+        program.note_damage(f"{line!r:.40} is out of place; correct or remove it", number)
+    return block
 
 
 def _close(block: Macro, program: Program) -> None:
@@ -142,4 +166,8 @@ def parse_bpp(text: str) -> Program:
             program.add_script(line, number)
     if "[PROGRAM]" not in sections:
         program.note_damage("[PROGRAM] is missing; the file is cut off, so export it again", number)
+    elif sections[-1] == "[PROGRAM]":
+        program.lacks_ending = True
+        if not text.endswith("\n"):
+            program.note_damage("the file is cut off in this line; export it again", number)
     return program

@@ -199,7 +199,7 @@ class Draft:
         )
 
     def _mm(self, value: float) -> float:
-        return round(value * self.unit_mm, 4) + 0.0  # the sum turns -0.0 into 0.0
+        return (value * self.unit_mm * 1e4 + 0.5) // 1 / 1e4  # quicker than round, and never -0.0
 
 
 def count_of(value: float, line: int) -> int:

@@ -6,9 +6,11 @@ from itertools import pairwise, product
 from math import atan2, dist, hypot, tau
 from typing import NamedTuple
 
+from inspector.parts.programs.draft import LimitError
 from inspector.parts.programs.dxf_strokes import Stroke
 from inspector.parts.template import Point
 
+_MAX_FORK = 16
 _ROUNDNESS = 0.02
 """How far a point may stray from the circle, as a share of its radius."""
 
@@ -58,6 +60,11 @@ class _Graph:
                 self._at[a].add(len(self._edges))
                 self._at[b].add(len(self._edges))
                 self._edges.append((a, b, stroke))
+                if max(len(self._at[a]), len(self._at[b])) > _MAX_FORK:
+                    raise LimitError(
+                        f"more than {_MAX_FORK} lines meet at an end of {stroke}, as in a mesh; "
+                        "export the panel's edges only"
+                    )
 
     def _node(self, point: Point) -> int:
         x, y = round(point[0] / self._tolerance), round(point[1] / self._tolerance)

@@ -7,13 +7,13 @@ from math import cos, radians, sin
 from pathlib import Path
 from typing import NamedTuple
 
-import ezdxf
 from ezdxf.entities.circle import Circle
 from ezdxf.entities.dxfentity import DXFEntity
 from ezdxf.entities.insert import Insert
 from ezdxf.entities.lwpolyline import LWPolyline
 from ezdxf.entities.polyline import Polyline
 from ezdxf.filemanagement import readfile
+from ezdxf.lldxf.const import DXFError
 from ezdxf.path import make_path
 
 from inspector.parts.programs import shapes
@@ -63,7 +63,7 @@ class Drawing:
             # On damaged files ezdxf raises nearly every kind of exception, not just its own.
             if isinstance(error, OSError) and error.strerror:
                 raise
-            detail = error if isinstance(error, ezdxf.DXFError) else "it is damaged or cut off"
+            detail = error if isinstance(error, DXFError) else "it is damaged or cut off"
             raise ProgramError(f"not a readable DXF file ({detail}); export it again") from error
 
     def _add_all(self, entities: Iterable[DXFEntity], outer_layer: str, depth: int) -> None:

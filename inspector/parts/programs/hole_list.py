@@ -21,7 +21,7 @@ _COLUMNS = {
         "z": "z",
         "diameter": "diameter dia diam d ø holediameter durchmesser",
         "depth": "depth dp holedepth tiefe",
-        "face": "face side seite",
+        "face": "face side surface seite",
         "through": "through thru",
         "length": "length panellength partlength",
         "width": "width panelwidth partwidth",
@@ -47,8 +47,15 @@ class _Row(NamedTuple):
     cells: dict[str, str]
 
 
+class _Table(NamedTuple):
+    rows: list[_Row]
+    units_mm: dict[str, float]
+    delimiter: str
+    unread_headings: list[str]
+
+
 def read(text: str, profile: Profile) -> Draft:
-    rows, units_mm, delimiter = _table(text)
+    rows, units_mm, delimiter, unread = _table(text)
     numerals = Numerals((r.cells.get(c, "") for r in rows for c in _NUMERIC), delimiter)
     default_mm = _UNITS_MM[profile.units or "mm"]
 
@@ -77,6 +84,8 @@ def read(text: str, profile: Profile) -> Draft:
         if not rows:
             raise ProgramError("no row follows the header; is the file cut off?")
         _check_one_part(rows)
+        if unread:
+            draft.warn(f"columns that are not read: {', '.join(unread):.200}")
         for row in rows:
             if row.cells.get("operation", "") in _CUTTING:
                 draft.warn(f"a {row.cells['operation']} gives no area and is left out", row.line)
@@ -126,8 +135,8 @@ def _face(row: _Row) -> Face:
     return _FACES[name]
 
 
-def _table(text: str) -> tuple[list[_Row], dict[str, float], str]:
-    """The rows, the units that the header names, and the delimiter that gives such a header."""
+def _table(text: str) -> _Table:
+    """The delimiter is the one that makes a header of some row."""
     for delimiter in ",;\t|":
         records = _records(text, delimiter)
         for line, cells in islice(records, _HEADER_ROWS):
@@ -137,7 +146,11 @@ def _table(text: str) -> tuple[list[_Row], dict[str, float], str]:
                 if twice := [c for c in _NUMERIC if columns.count(c) > 1]:
                     raise ProgramError(f"two columns give {twice[0]}; rename one", line)
                 units_mm = {column: unit for column, unit in header if unit}
-                return _rows(records, columns, cells), units_mm, delimiter
+                rows = _rows(records, columns, cells)
+                if rows and (units := _units_in(rows[0])).keys() >= _REQUIRED:
+                    units_mm, rows = units_mm | units, rows[1:]
+                unread = [cell for cell, c in zip(cells, columns, strict=True) if cell and not c]
+                return _Table(rows, units_mm, delimiter, unread)
     raise ProgramError(
         f"none of the first {_HEADER_ROWS} rows is a header; name the columns x, y and diameter"
     )
@@ -158,6 +171,11 @@ def _heading(cell: str) -> tuple[str, float | None]:
     words = re.findall(r"[^\W_]+", cell)
     unit_mm = _UNITS_MM.get(words[-1]) if words else None
     return _COLUMNS.get("".join(words[:-1] if unit_mm else words), ""), unit_mm
+
+
+def _units_in(row: _Row) -> dict[str, float]:
+    names = {column: cell.strip("[()]") for column, cell in row.cells.items()}
+    return {column: _UNITS_MM[name] for column, name in names.items() if name in _UNITS_MM}
 
 
 def _rows(

@@ -26,12 +26,12 @@ class Values:
         return self._fields.get(key, "").strip('" \t')
 
     def get(self, key: str) -> float | None:
-        text = self._fields.get(key, "").strip('" \t')
-        if not text or text == "STANDARD":
+        if key not in self._fields:
             return None
-        if len(text) < 12 and text.isascii() and text.replace(".", "", 1).isdigit():
-            return float(text)  # nearly every value, and ten times as fast as a formula
-        return self._scope.evaluate(key, text, self.line)
+        text = self._fields[key].strip('" \t')
+        if len(text) < 12 and text.replace(".", "", 1).isdecimal():
+            return float(text)  # nearly every value, and many times as fast as a formula
+        return None if text in ("", "STANDARD") else self._scope.evaluate(key, text, self.line)
 
     def number(self, key: str, default: float | None = None) -> float:
         value = self.get(key)

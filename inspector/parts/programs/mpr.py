@@ -58,7 +58,7 @@ def read(text: str, profile: Profile) -> list[Draft]:
     """The part, then the mirrored run if conditions make that a part of its own."""
     program = parse(text)
     plain = _Run(program, profile).draft()
-    if not _asks_about_mirroring(program):
+    if "mirror" not in text:
         return [plain]
     if plain.has_holes:
         mirrored = _Run(program, profile, mirror_x=True).draft()
@@ -70,12 +70,6 @@ def read(text: str, profile: Profile) -> list[Draft]:
             draft.warn(f"it drills only when run mirrored, so it is read with {axes} reversed")
             return [draft]
     return [plain]
-
-
-def _asks_about_mirroring(program: Program) -> bool:
-    blocks = (*program.macros, *program.systems.values())
-    groups = [program.variables, *(b.fields for b in blocks if b.kind not in COMMENTS)]
-    return any("mirror" in "".join(fields.values()) for fields in groups)
 
 
 class _Run:
@@ -105,6 +99,7 @@ class _Run:
         self._lay = Frame()
         """How the part lies on the machine."""
         self._face_up = Face.TOP
+        self._has_begun = False
         self._open_stop: Values | None = None
 
     def _blank(self, scope: Scope) -> Draft:
@@ -150,6 +145,7 @@ class _Run:
     def _run(self, macro: Values, lay: Frame) -> None:
         match macro.kind:
             case "macro 102" | "macro 131":
+                self._has_begun = True
                 self._drill(macro, lay)
             case "macro 103":
                 self._draft.edge_bores += _count(macro)
@@ -160,7 +156,11 @@ class _Run:
             case "macro 139":
                 self._include(macro)
             case kind if kind in mpr_areas.KINDS:
-                self._areas.add(macro, lay, self._face_up)
+                self._has_begun = True
+                if self._open_stop:
+                    self._draft.warn(f"{kind} follows a stop and gives no area", macro.line)
+                else:
+                    self._areas.add(macro, lay, self._face_up)
             case kind if not self._profile.ignores(kind.removeprefix("macro ")):
                 what = (
                     "an angled bore in a face" if kind == "macro 104" else "unknown and may drill"
@@ -214,7 +214,7 @@ class _Run:
     def _stop(self, macro: Values) -> None:
         turn = self._profile.turn_over
         if turn is None:
-            self._open_stop = macro
+            self._open_stop = macro if self._has_begun else None
         elif turn is not TurnOver.NONE:
             flip = Frame.at_corner(
                 self._size, turn is TurnOver.REVERSE_X, turn is TurnOver.REVERSE_Y

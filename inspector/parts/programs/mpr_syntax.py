@@ -8,8 +8,10 @@ from inspector.parts.programs.macro import Macro
 
 _HEAD = re.compile(r"\n[ \t]*([\[\]<$!][^\n]*)")
 _FIELD = re.compile(r"\n[ \t]*([^\s=]+)[ \t]*=([^\n]*)")
+_TIDY = re.compile(r"(?:\n[!-<>-~]++=[^=\n]*+)*+\s*+")
 _STRAY = re.compile(r"\n[ \t]*([^\s=]+(?:[ \t]+[^\s=][^\n]*|[ \t]*))(?=\n|$)")
 _NUMBER = re.compile(r"[<\]][ \t]*0*([0-9]{1,6})")
+_UNPLACED = ("macro 100", "macro 105", "macro 117")
 COMMENTS = ("macro 101", "macro 152")
 
 
@@ -38,8 +40,8 @@ def parse(text: str) -> Program:
         line += 1
         if head[0] == "!":
             return program
-        pairs = _FIELD.findall(body)
-        fields = dict(pairs)
+        keys, values = _fields(body)
+        fields = dict(zip(keys, values, strict=True))
         number = found[1] if (found := _NUMBER.match(head)) else head[1:20]
         if head[0] == "$":
             element = body.split(maxsplit=1)[0] if body.strip() else "an element"
@@ -53,11 +55,11 @@ def parse(text: str) -> Program:
             else:
                 program.macros.append(macro)
             if macro.kind not in COMMENTS and not program.damage:
-                program.damage = _damage_in(macro, body, len(pairs))
+                program.damage = _damage_in(macro, body, len(keys))
         elif head.startswith("[H"):
             program.header = Macro("the header", fields, line)
         elif head.startswith("[0"):
-            program.variables |= {k: v.strip('" \t') for k, v in pairs if k != "KM"}
+            program.variables |= {k: v.strip('" \t') for k, v in fields.items() if k != "KM"}
         line += body.count("\n")
     program.damage = ProgramError(
         "the closing ! is missing; the file is cut off, so export it again", line
@@ -65,11 +67,24 @@ def parse(text: str) -> Program:
     return program
 
 
+def _fields(body: str) -> tuple[list[str], list[str]]:
+    if _TIDY.fullmatch(body):  # nearly every block; this halves the time to load a library
+        cells = body.rstrip().replace("\n", "=").split("=")
+        return cells[1::2], cells[2::2]
+    pairs = _FIELD.findall(body)
+    return [key for key, _ in pairs], [value for _, value in pairs]
+
+
 def _damage_in(macro: Macro, body: str, pairs: int) -> ProgramError | None:
     """A lost line would otherwise switch a macro on, or let one hole overwrite another."""
     if body.rstrip().count("\n") != pairs and (stray := _STRAY.search(body)):
         line = macro.line + body.count("\n", 0, stray.end())
         return ProgramError(f'{stray[1]!r:.40} is not KEY="value"; correct or remove it', line)
-    if len(macro.fields) != pairs and body.count("\nXA=") > 1:
-        return ProgramError(f"{macro.kind} has XA twice; a macro's first line is lost", macro.line)
+    allowed = 0 if macro.kind in _UNPLACED else 1
+    if (not allowed or len(macro.fields) != pairs) and body.count("\nXA=") > allowed:
+        return ProgramError(
+            f"{macro.kind} has a stray XA, so the first line of the next macro is lost; "
+            "export the file again",
+            macro.line,
+        )
     return None
