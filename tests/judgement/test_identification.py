@@ -2,11 +2,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from inspector.errors import NotInspectableError
 from inspector.judgement.calibration import Calibration, Geometry, Parallax
 from inspector.judgement.identification import identify
+from inspector.judgement.matching import best_matches
 from inspector.judgement.part_index import PartIndex
+from inspector.judgement.pattern import Pattern
+from inspector.judgement.sighting import Sighting
 from inspector.parts.catalogue import Catalogue, Entry
 from inspector.parts.template import Face
 from inspector.simulation.optics import Optics
@@ -102,3 +107,23 @@ def test_each_of_many_parts_of_one_size_is_found_at_its_own_thickness():
     optics = Optics(4000, SCALE, camera_distance_mm=1100)
     for i, template in enumerate(parts):
         assert identify(index, optics.findings(template, turn_deg=90 * i + 2)) is template
+
+
+@given(st.integers(0, 2**32))
+def test_a_panel_passes_exactly_when_an_exhaustive_search_leaves_one_part(seed):
+    rng = np.random.default_rng(seed)
+
+    def variant(name):
+        holes = [(x, y, d + rng.choice([0, 0, 0, 1])) for x, y, d in HOLES if rng.random() < 0.8]
+        return part([(250, 150, 8), (300, 40, 5), *holes], name=name)
+
+    library = [variant(str(number)) for number in range(5)]
+    findings = seen(rng.choice([*library, variant("stranger")]), turn_deg=rng.uniform(0, 360))
+    sighting = Sighting.of(findings, GEOMETRY, None)
+    matches = [best_matches(Pattern.of(p, Face.TOP), sighting)[0] for p in library]
+    possible = [match for match in matches if match.only_lacks_holes]
+    result = outcome(findings, *library)
+    if len(possible) == 1 and not possible[0].faults:
+        assert result == (possible[0].part.name, "pass")
+    else:
+        assert result[1] != "pass"
