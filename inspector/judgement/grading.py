@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
 
 from inspector.errors import NotInspectableError
 from inspector.findings import Defect, DefectKind, Scale
@@ -55,17 +55,26 @@ class GradingSettings(Settings):
     min_scores: dict[DefectKind, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
     """In place of the model's own working thresholds."""
 
+    @field_validator("grades", "parts")
+    @classmethod
+    def _ignore_case(cls, rules: dict[str, Rules]) -> dict[str, Rules]:
+        """As the library does: a stricter rule must not be lost to a capital letter."""
+        folded = {name.casefold(): rule for name, rule in rules.items()}
+        if len(folded) < len(rules):
+            raise ValueError("two names differ only in letter case; merge them")
+        return folded
+
     def limits_for(self, part: Template) -> dict[DefectKind, Limit]:
         """The defaults, then the site's limits, then the part's grade, then the part's own."""
-        if part.grade is not None and part.grade not in self.grades:
+        if part.grade is not None and part.grade.casefold() not in self.grades:
             raise NotInspectableError(
                 Cause.UNUSABLE_TEMPLATE,
                 f"{part.name} has the grade {part.grade!r}, which the config does not define; "
                 "add it under [grading.grades]",
             )
         limits = dict(DEFAULT_LIMITS)
-        graded = {} if part.grade is None else self.grades[part.grade]
-        for rules in (self.limits, graded, self.parts.get(part.name, {})):
+        graded = {} if part.grade is None else self.grades[part.grade.casefold()]
+        for rules in (self.limits, graded, self.parts.get(part.name.casefold(), {})):
             for kind, rule in rules.items():
                 old = limits[kind]
                 limits[kind] = Limit(

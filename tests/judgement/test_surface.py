@@ -54,7 +54,7 @@ def test_a_part_rule_overrides_its_grade_which_overrides_the_site():
     grading = GradingSettings(
         limits={"live_knot": {"max_size_mm": 5, "max_count": 1}},
         grades={"rustic": {"live_knot": {"max_size_mm": 30}}},
-        parts={"shelf": {"live_knot": {"max_count": 2}}},
+        parts={"Shelf": {"live_knot": {"max_count": 2}}},
     )
     findings = seen(WOOD, [spot("live_knot", 22), spot("live_knot", 4, x=300)])
 
@@ -64,7 +64,7 @@ def test_a_part_rule_overrides_its_grade_which_overrides_the_site():
 
     assert messages(seen(WOOD, [spot("live_knot", 22)])) == ["live knot of 22.0 mm; limit 5 mm"]
     assert messages(findings, grade="rustic") == ["live knot: 2 found; limit 1"]
-    assert messages(findings, grade="rustic", name="shelf") == []
+    assert messages(findings, grade="RUSTIC", name="SHELF") == []
     with pytest.raises(NotInspectableError, match="'select', which the config does not define"):
         messages(findings, grade="select")
 
