@@ -1,4 +1,4 @@
-"""The outline of the panel's face: roughly on a small picture, then each side on the scan itself."""
+"""The outline of the panel's face: roughly on a small picture, then side by side on the scan."""
 
 from inspector.vision.outline.finder import find_outline
 

@@ -90,6 +90,9 @@ def sight(view: Overview) -> Sighting | None:
     level, plumb = level_edges(log), level_edges(log.T)
     noise = min(median(level[::3, ::3]), median(plumb[::3, ::3]))
     faintest = max(_FAINTEST_CONTRAST, 5 * noise)
+    # In the dark, rounding to whole gray levels draws contours that are no edges.
+    one_level = np.exp(-log)
+    level, plumb = np.maximum(level - one_level, 0), np.maximum(plumb - one_level.T, 0)
     own = without_rails(level), without_rails(plumb).T
     upright = straighten(*own, faintest)
     edges = Edges(upright.edges(*own), faintest)
@@ -97,7 +100,8 @@ def sight(view: Overview) -> Sighting | None:
     if box is None:
         return None
     for contrast, side in sorted((edges.contrast(box, side), side) for side in range(4)):
-        if contrast < _UNMISTAKABLE_CONTRAST:
+        neighbours = min(edges.contrast(box, side + turn) for turn in (-1, 1))
+        if contrast < max(faintest, edges.clear(neighbours)):
             box = _trim(box, edges, side, view)
     strict = without_rails(level, at_both_ends=False), without_rails(plumb, at_both_ends=False).T
     box = _grow(box, Edges(upright.edges(*strict), faintest), view)
@@ -107,14 +111,15 @@ def sight(view: Overview) -> Sighting | None:
 
 def _gain(contrast: Map, clear: float) -> Map:
     squared = contrast * contrast
-    return squared / (squared + np.float32(clear * clear)) - np.float32(_GAP_COST)
+    return np.asarray(squared / (squared + np.float32(clear * clear)) - np.float32(_GAP_COST))
 
 
 def _close(edges: Edges, upright: Upright, least: int) -> Box | None:
     """From the longest edge of either kind, move one side at a time to where it earns most."""
     # The second term settles a side on the crest of its edge, not on the glow beside it.
     level, plumb = (
-        _gain(found, edges.faintest) + 0.3 * np.minimum(found, 1) for found in edges.maps
+        np.asarray(_gain(found, edges.faintest) + 0.3 * np.minimum(found, 1), np.float32)
+        for found in edges.maps
     )
     gains = Edges((level, plumb), 0)
     best, best_total = None, -np.inf
@@ -166,7 +171,9 @@ def _trim(box: Box, edges: Edges, side: int, view: Overview) -> Box:
 
 def _grow(box: Box, edges: Edges, view: Overview) -> Box:
     """Take in what hangs on to the box: the strip beyond a groove, the limb beside a notch."""
-    clear = 1.2 * edges.clear(sorted(edges.contrast(box, side) for side in range(4))[1])
+    contrasts = sorted(edges.contrast(box, side) for side in range(4))
+    shown = [contrast for contrast in contrasts if contrast > 2 * edges.faintest] or contrasts
+    clear = 1.2 * edges.clear(shown[(len(shown) - 1) // 2])
     level, plumb = ((contrast > clear).view(np.uint8) for contrast in edges.maps)
     straight, bridge = max(5, view.cells(12)), view.cells(10)
     for side in (0, 1, 2, 3, 0, 1, 2):
@@ -177,7 +184,8 @@ def _grow(box: Box, edges: Edges, view: Overview) -> Box:
             continue
         square = turned(level if side % 2 else plumb, side)[: top + 1]
         # Only edges square to the side may leap a groove: a streak beside the panel has none.
-        links = cv2.dilate(np.ascontiguousarray(square), np.ones((bridge, 1), np.uint8)) | parallel
+        leaps = cv2.dilate(np.ascontiguousarray(square), np.ones((bridge, 1), np.uint8))
+        links = np.asarray(leaps, np.uint8) | parallel
         links[top, left : right + 1] = 1
         _, pieces = cv2.connectedComponents(links)
         rows = np.flatnonzero((runs & (pieces == pieces[top, left])).any(axis=1))

@@ -91,10 +91,12 @@ def _has_gap(
     rows = np.flatnonzero(crossing & ((share > 0.98) | ~(limb[0] | limb[1])))
     if not len(rows):
         return False
-    # A face that merely shades through the belt's gray has no edge there.
+    # A stave or a shade may pass through the belt's gray, but has no sharp edge on both sides.
+    sharp = max(2 * edges.faintest, min(0.5 * sighting.contrasts[2], 0.6))
+    edged = (edges.facing(side)[0][inside] > sharp).mean(axis=1) > 0.4
     reach = view.cells(_SHADOW_MM)
-    near = edges.facing(side)[0][inside][max(0, rows[0] - reach) : rows[-1] + reach]
-    return bool((near > 2 * edges.faintest).mean(axis=1).max() > 0.3)
+    before, after = edged[max(0, rows[0] - reach) : rows[0] - 1], edged[rows[-1] + 2 :][:reach]
+    return bool(before.any() and after.any())
 
 
 def has_neighbour(sighting: Sighting, view: Overview) -> bool:
@@ -110,7 +112,7 @@ def has_neighbour(sighting: Sighting, view: Overview) -> bool:
     if sum(np.count_nonzero(found > limits) for found in edges.maps) < least:
         return False
     # The median takes out scratches, threads and dust, and leaves the edges of areas.
-    solid = np.asarray(cv2.medianBlur(view.log, 5))
+    solid = np.asarray(cv2.medianBlur(view.log, 5), np.float32)
     level, plumb = without_rails(level_edges(solid)), without_rails(level_edges(solid.T)).T
     level, plumb = ((found > least_contrast).astype(np.float32) for found in (level, plumb))
     along, across = straighten(level, plumb, 0.5).edges(level, plumb)

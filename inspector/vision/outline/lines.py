@@ -24,10 +24,10 @@ def vote(x: Floats, y: Floats, weights: Floats, slopes: Floats) -> tuple[Floats,
     bins += np.arange(len(slopes))[:, None] * count
     votes = np.bincount(bins.ravel(), np.tile(weights, len(slopes)), len(slopes) * count)
     table = votes.reshape(len(slopes), count)
-    return table[:, :-1] + table[:, 1:], lowest + 1
+    return np.asarray(table[:, :-1] + table[:, 1:], np.float64), lowest + 1
 
 
-def longest_run(gains: Floats) -> tuple[float, int, int, int]:
+def longest_run(gains: NDArray[np.floating]) -> tuple[float, int, int, int]:
     """The stretch of any row with the largest sum: that sum, its row, first and last column."""
     totals = np.cumsum(gains, axis=1)
     sums = totals - np.minimum.accumulate(totals - gains, axis=1)

@@ -44,7 +44,8 @@ class Overview:
         """Beyond the scan, that of its outermost pixels."""
         cells = np.floor((points_px + 0.5) / self.cell_px).astype(np.intp) + RIM
         rows, columns = self.gray.shape
-        return self.gray[cells[..., 1].clip(0, rows - 1), cells[..., 0].clip(0, columns - 1)]
+        x, y = cells[..., 0].clip(0, columns - 1), cells[..., 1].clip(0, rows - 1)
+        return np.asarray(self.gray[y, x])
 
 
 def shrink(pixels: Pixels, scale: Scale) -> Overview:

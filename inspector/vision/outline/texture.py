@@ -33,7 +33,8 @@ def texture_edge(facing: Facing, ends: Floats, slack_px: int) -> Floats | None:
 
     # Glints and chips must weigh no more than the rest of the belt.
     unlike = np.square(uneven) / (np.square(uneven) + np.float32(rough**2))
-    line = strip.first_rows + float(np.flatnonzero(by_depth > (smooth + rough) / 2)[-1])
+    depth = np.flatnonzero(by_depth > (smooth + rough) / 2)[-1]
+    line = np.asarray(strip.first_rows + depth, np.float64)
     size = len(line) // _GROUPS
     groups = np.linspace(0, len(line) - size, _GROUPS).round().astype(int)[:, None] + np.arange(
         size
@@ -51,7 +52,11 @@ def texture_edge(facing: Facing, ends: Floats, slack_px: int) -> Floats | None:
         errors_px = belt.sum(axis=1) - band - 0.5
         weights = 1 / np.hypot(1, errors_px / (0.5 * band))
         line = line + np.polyval(np.polyfit(columns, errors_px, 1, w=weights), strip.columns)
+    near = strip.along(gray, line, np.arange(-2 * band, 2 * band))
+    darker, lighter = sorted((median(near[:, :band]), median(near[:, -band:])))
     strayed = np.abs(line - strip.first_rows - reach).max() > slack_px + band
-    if strayed or median(np.abs(errors_px)) * facing.scale.y > _MOST_SCATTER_MM:
+    scattered = median(np.abs(errors_px)) * facing.scale.y > _MOST_SCATTER_MM
+    # A clear step in gray that could not be followed is a soft shadow's.
+    if strayed or scattered or darker < 0.7 * lighter:
         return None
     return np.column_stack([strip.columns, line])[::3]

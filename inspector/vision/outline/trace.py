@@ -8,11 +8,12 @@ import numpy as np
 from inspector.findings import Floats
 from inspector.vision.outline.lines import Mask, median
 from inspector.vision.outline.overview import Map
-from inspector.vision.outline.strip import Strip
+from inspector.vision.outline.strip import Strip, crests
 
 FEWEST_POINTS = 5
 _MOST_SCATTER_MM = 0.4
 _RAGGEDNESS_MM = 0.6
+_CLIMB_PX = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,13 +24,26 @@ class Trace:
     line: Floats
     scatter_px: float
 
+    @property
+    def is_tight(self) -> bool:
+        return self.scatter_px < 0.6 and bool(self.found.mean() > 0.5)
+
+    @property
+    def is_patchy(self) -> bool:
+        return self.scatter_px >= 0.6 and bool(self.found.mean() < 0.7)
+
 
 def follow(strip: Strip, rows: Floats, pixel_mm: float) -> Trace | None:
     """Find the step near `rows` at each station, and the smooth line through most of them."""
-    nearby = strip.along(strip.slope, rows, np.arange(-1, 2)).sum(axis=1)
+    nearby = strip.along(strip.slope, rows, np.arange(-_CLIMB_PX, _CLIMB_PX + 1))
     # Wood may be lighter than the belt in one place and darker in the next.
-    slope = strip.slope * np.sign(np.convolve(nearby, np.ones(5, np.float32), "same"))[:, None]
-    least = max(0.1, 2.5 * median(np.abs(slope[:, :4])))
+    rising = nearby[:, _CLIMB_PX - 1 : _CLIMB_PX + 2].sum(axis=1)
+    signs = np.sign(np.convolve(rising, np.ones(5, np.float32), "same"))
+    slope = strip.slope * signs[:, None]
+    # `rows` come from log gray, where a soft step is steepest towards its dark end.
+    summits = np.flatnonzero(crests((signs @ nearby)[None], 0)[0]) - _CLIMB_PX
+    rows = rows + min(summits, key=abs, default=0)
+    least = max(0.1, 2.5 * median(np.abs(slope[::4, : slope.shape[1] // 4])))
     reach = max(2, round(_RAGGEDNESS_MM / pixel_mm))
     trace = _fit(strip.columns, *_steepest(slope, strip, rows, reach, least))
     if trace and np.abs(trace.line - rows).max() > reach / 2:

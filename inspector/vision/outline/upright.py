@@ -65,6 +65,6 @@ def _alignment(edges: Map, slopes: Floats, faintest: float) -> Floats:
     strongest = np.argsort(sample[y, x])[-_VOTERS:]
     y, x = y[strongest], x[strongest]
     weights = np.sqrt(np.minimum(sample[y, x], 1.0), dtype=np.float64)
-    votes, _ = vote(x * float(stride), y.astype(float), weights, slopes)
+    votes, _ = vote((x * stride).astype(float), y.astype(float), weights, slopes)
     squares = votes * votes
     return np.asarray(np.einsum("ij,ij->i", squares, squares) ** 0.25)
