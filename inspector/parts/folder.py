@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -76,6 +76,11 @@ def _stamp(item: os.DirEntry[str]) -> Stamp | None:
     return (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if is_file else None
 
 
+def by_format(paths: Iterable[str]) -> list[str]:
+    """The best order to read in: few processes then need to import the DXF library."""
+    return sorted(paths, key=lambda path: (path[-3:].lower(), path))
+
+
 def read_files(paths: Sequence[str], settings: PartSettings) -> Iterator[Reading]:
     """In the order of `paths`, on several cores if there are many."""
     read = partial(_read_file, settings=settings)
@@ -88,7 +93,7 @@ def read_files(paths: Sequence[str], settings: PartSettings) -> Iterator[Reading
 
     # Spawned, since a fork of the process that owns the camera can hang.
     with ProcessPoolExecutor(processes, get_context("spawn"), _collect_seldom) as pool:
-        yield from pool.map(read, paths, chunksize=100)
+        yield from pool.map(read, paths, chunksize=150)
 
 
 def _collect_seldom() -> None:

@@ -1,8 +1,10 @@
 """The watched folder of parts."""
 
+import gc
 import logging
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from inspector.alarms import Alarms
 from inspector.errors import UnusableError
 from inspector.parts.cache import Cache
 from inspector.parts.catalogue import Catalogue, Entry
-from inspector.parts.folder import Stamp, list_files, read_files
+from inspector.parts.folder import FILES_PER_PROCESS, Stamp, by_format, list_files, read_files
 from inspector.parts.part_file import printable
 from inspector.parts.settings import PartSettings
 
@@ -26,9 +28,24 @@ _QUICK_FILES = 200
 
 def load_catalogue(settings: PartSettings) -> Catalogue:
     """The library as it is now, for commands that do not watch it."""
-    paths = sorted(list_files(settings.library)) if settings.library else []
-    readings = read_files(paths, settings)
-    return Catalogue(reading.entry(path) for path, reading in zip(paths, readings, strict=True))
+    paths = by_format(list_files(settings.library) if settings.library else ())
+    readings = zip(paths, read_files(paths, settings), strict=True)
+    with _long_lived(len(paths)):
+        return Catalogue(reading.entry(path) for path, reading in readings)
+
+
+@contextmanager
+def _long_lived(files: int) -> Iterator[None]:
+    """Keep the garbage collector from walking a large library, now and while panels wait."""
+    if files < 2 * FILES_PER_PROCESS:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Library:
@@ -84,10 +101,15 @@ class Library:
             self._alarms.clear("templates.folder")
 
     def _follow(self, now: dict[str, Stamp]) -> None:
-        if self._seen is None:
-            self._recall(now)
-            self._seen = now
         before, self._seen = self._seen, now
+        if before is None:
+            with _long_lived(len(now)):
+                self._recall(now)
+                self._catch_up(now, now)
+        else:
+            self._catch_up(before, now)
+
+    def _catch_up(self, before: dict[str, Stamp], now: dict[str, Stamp]) -> None:
         changing = {path for path, stamp in now.items() if before.get(path) != stamp}
         for path in changing & self._changing:
             self._suspend(path, f"{path}: still being written")
@@ -101,7 +123,7 @@ class Library:
             del self._entries[path]
             self._read.pop(path, None)
             self._is_changed = True
-        due = sorted(p for p in now.keys() - changing if self._read.get(p) != now[p])
+        due = by_format(p for p in now.keys() - changing if self._read.get(p) != now[p])
         if len(due) > _QUICK_FILES and self._catalogue.templates:
             for path in due:
                 self._suspend(path, f"{path}: changed, and not yet read")

@@ -60,7 +60,8 @@ FILES = {
         bpp_line("CUT_X", '0, "2", 0, 20, 0, 8, LPX'),
         variables="GLB=E|37||0|",
     ),
-    "csv": "length;width;thickness;x;y;z;diameter;depth\n600;400;18;9,5;20;0;5;12\n;;;0;20;9;8;30\n",
+    "csv": "length;width;thickness;x;y;z;diameter;depth\n"
+    "600;400;18;9,5;20;0;5;12\n;;;0;20;9;8;30\n",
     "dxf": small_dxf(),
 }
 ODD = [
