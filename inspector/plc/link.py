@@ -63,6 +63,7 @@ class PlcLink:
         self.progress_at = time.monotonic()
 
     def start(self) -> None:
+        self.progress_at = time.monotonic()
         self._thread.start()
 
     def stop(self) -> None:

@@ -17,6 +17,8 @@ class Announcement:
     code: str | None
     after: float
     before: float
+    alone: bool = True
+    """False if the id has skipped, so that other panels came between the same two times."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +51,11 @@ class Readings:
 
         announcement = None
         panel_id, previous_id = block[registers.PANEL_ID], previous[registers.PANEL_ID]
-        if panel_id < previous_id and panel_id != registers.successor(previous_id):
+        in_turn = panel_id == registers.successor(previous_id)
+        if panel_id < previous_id and not in_turn:
             self.ids_restarted_at = answered_at
         if panel_id not in (0, previous_id):
-            announcement = Announcement(panel_id, code, self._complete_until, answered_at)
+            announcement = Announcement(panel_id, code, self._complete_until, answered_at, in_turn)
 
         risen = block[registers.COMMANDS] & ~previous[registers.COMMANDS]
         self._block, self._complete_until = block, asked_at - PLC_CYCLE_S

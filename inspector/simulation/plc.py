@@ -44,8 +44,8 @@ class SimulatedPlc:
     """`layout` are `PlcSettings` keys, such as the base addresses. Safe to use from any thread.
 
     Panels are whatever hashable thing the caller knows them by. `read_inputs` is called before
-    each cycle, to `announce` and `gate` the panels that are due: so the PLC keeps real time, however
-    late its thread runs.
+    each cycle, to `announce` and `gate` the panels that are due: so the PLC keeps real time,
+    however late its thread runs.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class SimulatedPlc:
         self._memory = [0] * (max(self._layout.plc_base, self._layout.station_base) + 100)
         self._on_belt: dict[int, Hashable] = {}
         self._verdicts: dict[Hashable, Report] = {}
-        self._station_beat_at = 0.0
+        self.station_beat_at = 0.0
         self._fault: PlcFault | None = None
         self.taken: deque[Taken] = deque(maxlen=1000)
         self._server = RegisterServer(
@@ -92,7 +92,7 @@ class SimulatedPlc:
     @property
     def station_state(self) -> StateCode:
         """What the station says, or a fault if its heartbeat has stopped."""
-        if time.monotonic() - self._station_beat_at > _STATION_TIMEOUT_S:
+        if time.monotonic() - self.station_beat_at > _STATION_TIMEOUT_S:
             return StateCode.FAULT
         return StateCode(self._memory[self._layout.station_base + registers.STATE])
 
@@ -156,7 +156,7 @@ class SimulatedPlc:
             heartbeat = self.station_heartbeat
             self._memory[address : address + len(values)] = values
             if self.station_heartbeat != heartbeat:
-                self._station_beat_at = time.monotonic()
+                self.station_beat_at = time.monotonic()
             self.cycle()
 
     def cycle(self) -> None:

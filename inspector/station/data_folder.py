@@ -1,0 +1,96 @@
+"""The data folder's own files: the lock that keeps a second station out, and what was chosen."""
+
+import fcntl
+import os
+import threading
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from inspector.errors import UnusableError
+from inspector.station.status import ModelTask
+
+
+class Swap(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    task: ModelTask
+    file: str
+    """In the data folder's `models`."""
+
+
+class Choices(BaseModel):
+    """What people chose while the station ran, which outlasts a restart."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: Literal[1] = 1
+    selected_part: str | None = None
+    swaps: tuple[Swap, ...] = ()
+    """Oldest first."""
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._choices_path = path / "choices.json"
+        self._writing = threading.Lock()
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            self._lock_file = (path / "station.lock").open("w")
+        except OSError as error:
+            raise UnusableError(
+                f"{path}: cannot be used as the data folder: {error.strerror}"
+            ) from error
+        try:
+            # The system drops the lock with the process, so a crash leaves nothing to clean up.
+            fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self.choices = self._read_choices()
+        except BlockingIOError as error:
+            self.close()
+            raise UnusableError(
+                f"{path}: another station is using this data folder; stop it, or use another folder"
+            ) from error
+        except UnusableError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._lock_file.close()
+
+    def choose(self, **changes: Any) -> None:
+        with self._writing:
+            choices = self.choices.model_copy(update=changes)
+            write_whole(self._choices_path, choices.model_dump_json(indent=2).encode())
+            self.choices = choices
+
+    def _read_choices(self) -> Choices:
+        try:
+            return Choices.model_validate_json(self._choices_path.read_bytes())
+        except FileNotFoundError:
+            return Choices()
+        except (OSError, ValidationError) as error:
+            raise UnusableError(
+                f"{self._choices_path}: unreadable, or from a newer release; upgrade, or delete it "
+                "to go back to the config's models with no part selected"
+            ) from error
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """After a power cut, the file is either as it was or complete."""
+    draft = path.with_name(f"{path.name}.new")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise UnusableError(f"{path}: cannot be written: {error.strerror}") from error

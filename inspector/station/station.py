@@ -1,0 +1,279 @@
+"""The running station: the one place that wires camera, inspection, records and PLC together."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from inspector.acquisition.barcode import BarcodeReader
+from inspector.acquisition.camera import Camera, Connect
+from inspector.acquisition.scan import Scan
+from inspector.alarms import Alarms
+from inspector.errors import NotInspectableError, UnusableError
+from inspector.judgement.result import Result
+from inspector.parts.catalogue import Catalogue
+from inspector.parts.library import Library
+from inspector.parts.template import Template
+from inspector.plc.link import Delivery, PlcLink
+from inspector.plc.polling import Poll
+from inspector.plc.registers import Flag, Signals, StateCode, alarm_bits
+from inspector.records.store import Records
+from inspector.station.config import LineConfig
+from inspector.station.data_folder import DataFolder
+from inspector.station.inspecting import InspectionStage
+from inspector.station.master_panel import MasterPanel
+from inspector.station.models import Models
+from inspector.station.status import Component, ModelTask, State, StationStatus
+from inspector.station.stop_line import StopLine
+from inspector.station.tracking import Tracker
+from inspector.station.verdicts import VerdictStage
+from inspector.station.watchdog import Watchdog
+
+_log = logging.getLogger(__name__)
+
+_LONGEST_FINISH_S = 10.0
+"""A belt that stands mid-panel must not keep the station from stopping."""
+_STATE_CODES = {
+    State.STARTING: StateCode.STARTING,
+    State.READY: StateCode.READY,
+    State.FAULT: StateCode.FAULT,
+    State.OBSERVING: StateCode.OBSERVING,
+    State.STOPPING: StateCode.FAULT,
+}
+
+
+class Station:
+    """Holds its data folder from construction to `close`. `connect` stands in for the racer."""
+
+    def __init__(self, config: LineConfig, connect: Connect | None = None) -> None:
+        self.config, line = config, config.line
+        self._geometry = config.geometry.load()
+        self._started_at = datetime.now(UTC)
+        self._armed = self._has_been_ready = False
+        self._stopping = threading.Event()
+        self._delivery_listeners: list[Callable[[float], None]] = []
+        self.alarms = Alarms()
+        with ExitStack() as undo:
+            self._folder = DataFolder(config.data_dir)
+            undo.callback(self._folder.close)
+            self.records = Records(config.data_dir, config.records, self.alarms)
+            undo.callback(self.records.close)
+            self._undo = undo.pop_all()
+        self.library = Library(config.parts, self.alarms, config.data_dir / "library.sqlite")
+        self._models = Models(config, self._geometry, self._folder)
+        self._tracker = Tracker(line)
+        self._stop_line = StopLine(0 if line.observe_only else line.stop_after_rejects, self.alarms)
+        self._watchdog = Watchdog(line.stuck_s)
+        self._link = PlcLink(config.plc, self.alarms, self._signals, self._polled, self._delivered)
+        self._inspection = InspectionStage(
+            self._find_part,
+            lambda: self._verdicts.wake(),
+            self.alarms,
+            deadline_s=line.deadline_s,
+            default_exposure_us=config.camera.exposure_us,
+        )
+        self._verdicts: VerdictStage = VerdictStage(
+            line,
+            self._tracker,
+            self.records,
+            self.alarms,
+            inspect=self._inspection.submit,
+            deliver=self._link.deliver,
+        )
+        scale = self._geometry.scale
+        self._camera = Camera(config.camera, scale, self.alarms, self._scan_began, connect)
+        self.add_listener(lambda _, result: self._stop_line.count(result))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        """Returns once the models are warm. The camera and the PLC may come at any time."""
+        undo, watch = self._undo, self._watchdog.watch
+        self._watchdog.start()
+        undo.callback(self._watchdog.stop)
+        self.records.start()
+        # These two go first, so that panels that come during the warm-up get their reject.
+        for name, stage in (("plc", self._link), ("verdicts", self._verdicts)):
+            stage.start()
+            undo.callback(stage.stop)
+            watch(name, stage)
+        undo.callback(self.library.stop)
+        self.library.start()
+        inspector = self._models.load()
+        inspector.index(self.library.snapshot())
+        self._inspection.start(inspector)
+        undo.callback(self._inspection.stop)
+        watch("inspection", self._inspection)
+        if self.config.barcode:
+            reader = BarcodeReader(self.config.barcode, self.alarms, self._tracker.add_barcode)
+            reader.start()
+            undo.callback(reader.stop)
+        self._check_master_panel()
+        undo.callback(self._drain)
+        self._camera.start()
+        undo.callback(self._camera.stop)
+        watch("camera", self._camera)
+        self._armed = True
+        _log.info("models are warm on %s", inspector.vision.provider)
+
+    def close(self) -> None:
+        """Tells the PLC, finishes the panels in hand, and stops."""
+        self._stopping.set()
+        if panels := self._verdicts.in_hand:
+            _wait(lambda: panels[-1].scan.ended_at is not None, _LONGEST_FINISH_S)
+        self._undo.close()
+
+    def add_listener(self, callback: Callable[[int, Result], None]) -> None:
+        """Called with each stored result and its id, after the PLC. It must return at once."""
+        self._verdicts.listeners.append(callback)
+
+    def add_delivery_listener(self, callback: Callable[[float], None]) -> None:
+        """Called with the seconds from the end of a scan to its verdict's arrival in the PLC."""
+        self._delivery_listeners.append(callback)
+
+    def select_part(self, name: str | None) -> None:
+        """The part of panels that come without a code; with None, they are identified."""
+        try:
+            part = None if name is None else self.library.snapshot().get(name)
+            if part and self._models.inspector:
+                self._models.inspector.specify(part)
+        except NotInspectableError as error:
+            raise UnusableError(str(error)) from error
+        self._folder.choose(selected_part=part.name if part else None)
+
+    def swap_model(self, task: ModelTask, path: Path) -> None:
+        """Checks and warms the model up on the caller's thread; the next panel then gets it."""
+        self._models.swap(task, path)
+
+    def roll_back_model(self) -> None:
+        self._models.roll_back()
+
+    @property
+    def judging(self) -> bool:
+        """A scan has ended, and its verdict is being waited for."""
+        return any(panel.scan.ended_at is not None for panel in self._verdicts.in_hand)
+
+    def status(self) -> StationStatus:
+        alarms, causes, inspector = self.alarms.active(), self._causes(), self._models.inspector
+        provider = inspector.vision.provider if inspector else ""
+        descriptions = {
+            "camera": self._camera.description,
+            "plc": self.config.plc.address,
+            "inference": provider or "warming up",
+            "disk": "enough space",
+            "records": "stored",
+            "templates": f"{len(self.library.snapshot().templates):,} parts",
+        }
+        if self.config.barcode:
+            descriptions["barcode"] = self.config.barcode.port
+        return StationStatus(
+            state=self._state(causes),
+            live=not self._watchdog.stalled(),
+            ready=not causes,
+            causes=tuple(causes),
+            components={n: Component.from_alarms(n, d, alarms) for n, d in descriptions.items()},
+            provider=provider,
+            selected_part=self._folder.choices.selected_part,
+            model_versions=inspector.vision.versions if inspector else {},
+            can_roll_back=bool(self._folder.choices.swaps),
+            calibration_version=self._geometry.calibration.version,
+            stop_line=self._stop_line.is_raised(),
+            drift_warning=any(alarm.code.startswith("drift.") for alarm in alarms),
+            panels_in_hand=len(self._verdicts.in_hand),
+            started_at=self._started_at,
+        )
+
+    def _causes(self) -> list[str]:
+        blocking = [alarm for alarm in self.alarms.active() if alarm.blocking]
+        named = {alarm.code.partition(".")[0] for alarm in blocking}
+        causes = [alarm.message for alarm in blocking]
+        causes += [f"The {stage} stage makes no progress" for stage in self._watchdog.stalled()]
+        if self._stopping.is_set():
+            causes.append("The station is stopping")
+        elif not self._armed:
+            causes.append("Loading the parts and warming up the models")
+        elif not self._camera.connected and "camera" not in named:
+            causes.append("Connecting to the camera")
+        if not self._link.has_heard_plc and "plc" not in named:
+            causes.append("Waiting for the PLC's heartbeat")
+        return causes
+
+    def _state(self, causes: list[str]) -> State:
+        if self._stopping.is_set():
+            return State.STOPPING
+        if not causes:
+            self._has_been_ready = True
+            return State.OBSERVING if self.config.line.observe_only else State.READY
+        faulty = self._armed and any(alarm.blocking for alarm in self.alarms.active())
+        return State.FAULT if faulty or self._has_been_ready else State.STARTING
+
+    def _signals(self) -> Signals:
+        codes = [alarm.code for alarm in self.alarms.active()]
+        flags = Flag.STOP_LINE if self._stop_line.is_raised() else Flag(0)
+        if any(code.startswith("drift.") for code in codes):
+            flags |= Flag.DRIFT_WARNING
+        # A station that only watches has no say, so its faults must not stop the line either.
+        state = State.OBSERVING if self.config.line.observe_only else self._state(self._causes())
+        return Signals(not self._watchdog.stalled(), _STATE_CODES[state], flags, alarm_bits(codes))
+
+    def _polled(self, poll: Poll) -> None:
+        self._tracker.add_poll(poll)
+        if poll.announcement and self.config.line.tracking:
+            self._set_exposure()
+        if poll.reset_stop:
+            self._stop_line.reset()
+
+    def _scan_began(self, scan: Scan) -> None:
+        if not self.config.line.tracking:
+            self._set_exposure()
+        self._verdicts.admit(scan)
+
+    def _set_exposure(self) -> None:
+        """A panel is at the sensor, and has a few centimetres to go to the camera's line."""
+        with suppress(NotInspectableError):
+            part = self._find_part(self._tracker.likely_code(time.monotonic()))
+            self._camera.set_exposure(part.exposure_us if isinstance(part, Template) else None)
+
+    def _find_part(self, code: str | None) -> Template | Catalogue:
+        catalogue, name = self.library.snapshot(), code or self._folder.choices.selected_part
+        return catalogue.get(name) if name else catalogue
+
+    def _delivered(self, delivery: Delivery) -> None:
+        if delivery.ended_at is not None:
+            latency_s = time.monotonic() - delivery.ended_at
+            for listener in self._delivery_listeners:
+                listener(latency_s)
+
+    def _check_master_panel(self) -> None:
+        if self.config.master_panel is None:
+            return
+        path, version = self._folder.path / "master-panel.json", self._geometry.calibration.version
+        master = MasterPanel(self.config.master_panel, path, version, self.alarms)
+        self.add_listener(lambda _, result: master.observe(result))
+
+        def tick() -> None:
+            master.tick()
+            while not self._stopping.wait(1):
+                master.tick()
+
+        threading.Thread(target=tick, name="master-panel", daemon=True).start()
+
+    def _drain(self) -> None:
+        line = self.config.line
+        _wait(
+            lambda: not self._verdicts.in_hand and self._link.idle, line.window_s + line.deadline_s
+        )
+
+
+def _wait(condition: Callable[[], bool], limit_s: float) -> None:
+    deadline = time.monotonic() + limit_s
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)

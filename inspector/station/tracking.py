@@ -1,0 +1,129 @@
+"""Which panel a scan shows: one announcement and one barcode bind to one scan, or to none.
+
+Neither side knows just when the sensor's edge came, only two times between which it did. A scan
+and an announcement bind if all four times fit in the window. Panels are further apart than the
+window, so a neighbour's announcement never fits, and a late thread can cost a panel but not
+confuse two. Nothing is counted, so nothing needs to be resynchronised.
+"""
+
+import threading
+from collections import deque
+from dataclasses import dataclass
+
+from inspector.plc.polling import Announcement, Poll
+from inspector.reasons import Cause, Reason
+from inspector.station.line_settings import LineSettings
+
+_REMEMBERED = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    announcement: Announcement | None = None
+    code: str | None = None
+    doubt: Reason | None = None
+    """If set, the panel must be rejected."""
+
+
+class Tracker:
+    """All times are monotonic. Safe to use from any thread."""
+
+    def __init__(self, settings: LineSettings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._recent: deque[Announcement] = deque(maxlen=_REMEMBERED)
+        self._unused: deque[Announcement] = deque(maxlen=_REMEMBERED)
+        self._barcodes: deque[tuple[str, float]] = deque(maxlen=_REMEMBERED)
+        self._complete_until = 0.0
+        self._standing_code: str | None = None
+
+    def add_poll(self, poll: Poll) -> None:
+        with self._lock:
+            if not self._settings.tracking:
+                self._standing_code = poll.code
+            elif poll.announcement:
+                self._recent.append(poll.announcement)
+                self._unused.append(poll.announcement)
+            self._complete_until = poll.complete_until
+
+    def add_barcode(self, code: str, at: float) -> None:
+        with self._lock:
+            self._barcodes.append((code, at))
+
+    def likely_code(self, now: float) -> str | None:
+        """The code of a panel that reaches the sensor now, for its exposure, which cannot wait."""
+        with self._lock:
+            announced = self._unused[-1].code if self._unused else self._standing_code
+            return announced or next(iter(self._barcodes_for(now, now)), None)
+
+    def bind(self, after: float, before: float, now: float) -> Binding | None:
+        """For the scan that began between `after` and `before`; None if it is too soon to say.
+
+        Scans must be bound in their order.
+        """
+        with self._lock:
+            if self._settings.tracking:
+                binding = self._bind_announcement(after, before, now)
+            else:
+                binding = Binding(code=self._standing_code)
+            return binding and self._bind_barcode(binding, after, before)
+
+    def take_unscanned(self, now: float) -> list[Announcement]:
+        """Announcements that no later scan can claim. Call it only once all scans are bound."""
+        with self._lock:
+            overdue = []
+            while self._unused and now > self._unused[0].before + self._settings.window_s:
+                overdue.append(self._unused.popleft())
+            return overdue
+
+    def _bind_announcement(self, after: float, before: float, now: float) -> Binding | None:
+        window_s = self._settings.window_s
+        near = {a for a in self._recent if max(before, a.before) - min(after, a.after) <= window_s}
+        rivals = {a for a in self._recent if a.after <= before and after <= a.before} - near
+        all_heard = self._complete_until >= before
+        if not (near and all_heard) and now <= before + window_s:
+            return None
+        if len(near) == 1 and not rivals and all_heard:
+            [announcement] = near
+            if announcement.alone and announcement in self._unused:
+                self._unused.remove(announcement)
+                return Binding(announcement, announcement.code)
+
+        if not all_heard or (rivals and not near):
+            message = "the PLC or this computer answered too late to tell which panel it was"
+        elif near:
+            message = f"two panels or two triggers came within {window_s:g} s"
+        else:
+            message = f"the PLC announced no panel within {window_s:g} s of its scan"
+        doubt = Reason(Cause.TRACKING_LOST, message)
+        # A reject is safe under any id, and under the likeliest the panel gets just one verdict.
+        for announcement in self._unused:
+            if announcement.after <= before and after <= announcement.before + window_s:
+                self._unused.remove(announcement)
+                return Binding(announcement, announcement.code, doubt)
+        return Binding(doubt=doubt)
+
+    def _bind_barcode(self, binding: Binding, after: float, before: float) -> Binding:
+        codes = self._barcodes_for(after, before)
+        while self._barcodes and self._barcodes[0][1] <= before - self._least_lead_s:
+            self._barcodes.popleft()
+        if binding.code:
+            codes = _distinct([binding.code, *codes])
+        doubt = binding.doubt
+        if len(codes) > 1 and not doubt:
+            listed = ", ".join(repr(code) for code in codes)
+            doubt = Reason(Cause.AMBIGUOUS_PART, f"this panel came with several codes: {listed}")
+        return Binding(binding.announcement, codes[0] if len(codes) == 1 else None, doubt)
+
+    def _barcodes_for(self, after: float, before: float) -> list[str]:
+        earliest, latest = after - self._settings.barcode_window_s[1], before - self._least_lead_s
+        return _distinct([code for code, at in self._barcodes if earliest <= at <= latest])
+
+    @property
+    def _least_lead_s(self) -> float:
+        return self._settings.barcode_window_s[0]
+
+
+def _distinct(codes: list[str]) -> list[str]:
+    """As the library matches names in any letter case."""
+    return list({code.strip().casefold(): code for code in reversed(codes)}.values())
