@@ -18,7 +18,7 @@ from inspector.training.samples import Sample
 from inspector.training.scenes import hole_scene, rendered
 from inspector.vision.description import Description, Task
 
-_COARSE_STEPS, _RIM_STEPS = 7_000, 12_000
+_COARSE_STEPS, _RIM_STEPS = 7_000, 15_000
 _SCENES = 10_000
 _SITE_SHARE = 0.4
 _UNET_CROP_PX = 160

@@ -161,7 +161,8 @@ def _drill_some(
         oval = spread(rng, 0.77, 1.3) if rng.random() < 0.2 else 1.0
         size_mm = (diameter_mm * oval, diameter_mm / oval)
         if at_mm := floor.claim((size_mm[0] / 2 + 0.7, size_mm[1] / 2 + 0.7), rng):
-            rims.append(drill(canvas, at_mm, size_mm, lamp + rng.normal(0, 0.2), rng))
+            light, worn = lamp + rng.normal(0, 0.2), rng.random() < 0.5
+            rims.append(drill(canvas, at_mm, size_mm, light, rng, worn=worn))
     return tuple(rims)
 
 

@@ -54,11 +54,12 @@ def render_panel(
     decor: Decor | None = None,
     defects: Sequence[Blemish] = (),
     plain: bool = False,
+    worn: bool = False,
 ) -> RenderedScan:
     """Draw exactly `part`, centred on a belt; unturned, its length runs along the image's x.
 
     A side of `size_px` that is None fits the panel and its margin. `plain` leaves out the side
-    face, shadow, rail, dust and labels.
+    face, shadow, rail, dust and labels. `worn` makes the holes those of a worn drill.
     """
     rng = np.random.default_rng(seed)
     if decor is None:
@@ -82,7 +83,14 @@ def render_panel(
         _soil(canvas, part, face, place, rng)
     lamp = float(rng.choice([-1, 1]) * np.pi / 2 + rng.normal(0, 0.3))
     rims = tuple(
-        drill(canvas, _pair(place([hole.x_mm, hole.y_mm])), (hole.diameter_mm,) * 2, lamp, rng)
+        drill(
+            canvas,
+            _pair(place([hole.x_mm, hole.y_mm])),
+            (hole.diameter_mm,) * 2,
+            lamp,
+            rng,
+            worn=worn,
+        )
         for hole in part.holes_seen_from(face)
     )
     footprint = Footprint(_pair(centre_mm), _pair(size_mm[::-1] if lengthwise else size_mm), skew)
