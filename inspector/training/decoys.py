@@ -26,10 +26,10 @@ def mine_decoys(samples: Sequence[Sample], coarse: Network, fine: Network | None
         guesses = guesses[_off_holes(guesses, sample)]
         scores = np.zeros(len(guesses))
         if fine:
-            guesses, scores = refine(fine, sample.pixels, guesses)
+            guesses, scores = refine(fine, sample.pixels, sample.scale, guesses)
         false = _off_holes(guesses, sample)
         decoys += [
-            Decoy(sample.pixels, ellipse, _EASY_WEIGHT + score)
+            Decoy(sample, ellipse, _EASY_WEIGHT + score)
             for ellipse, score in zip(guesses[false], scores[false], strict=True)
         ]
     return decoys

@@ -10,7 +10,7 @@ from inspector.simulation.rendering.canvas import Rng
 from inspector.training.augment import box_batch, exposed, warped_crop
 from inspector.training.loop import Batch
 from inspector.training.samples import Sample
-from inspector.vision.polar import DIRECTIONS, RAYS, STEPS, as_ellipses, ray_radii, unroll
+from inspector.vision.polar import DIRECTIONS, RAYS, STEPS, as_ellipses, ray_radii, rounded, unroll
 
 COARSE_SCALE = Scale(0.64, 0.64)
 _COARSE_CROP_PX = 160
@@ -46,14 +46,14 @@ class CoarseBatches:
 class Decoy:
     """Something that was proposed as a hole and is none."""
 
-    pixels: Pixels
+    sample: Sample
     ellipse: Floats
     weight: float
 
 
 class RimBatches:
     def __init__(self, samples: Sequence[Sample], decoys: Sequence[Decoy], size: int = 48) -> None:
-        self._holes = [(s.pixels, row) for s in samples for row in as_ellipses(s.exact_rims())]
+        self._holes = [(s, row) for s in samples for row in as_ellipses(s.exact_rims())]
         self._decoys, self._size = decoys, size
         self._shares = np.cumsum([decoy.weight for decoy in decoys])
 
@@ -63,19 +63,20 @@ class RimBatches:
         is_hole = np.arange(self._size) >= (self._size * 0.3 if self._decoys else 0)
         for index in range(self._size):
             if is_hole[index]:
-                pixels, truth = self._holes[rng.integers(len(self._holes))]
+                sample, truth = self._holes[rng.integers(len(self._holes))]
                 # The first guess is the coarse network's; the second is this network's own.
-                error = 0.11 if rng.random() < 0.45 else min(0.04, 0.8 / truth[2:].mean())
+                error = 0.1 if rng.random() < 0.35 else min(0.04, 0.8 / truth[2:].mean())
             else:
                 decoy = self._decoys[
                     np.searchsorted(self._shares, rng.uniform(0, self._shares[-1]))
                 ]
-                pixels, truth = decoy.pixels, decoy.ellipse
+                sample, truth = decoy.sample, decoy.ellipse
                 error = 0.11 if rng.random() < 0.3 else 0.03
             slip = rng.normal(0, error, 4).clip(-0.3, 0.3)
             guess = np.concatenate([truth[:2] + slip[:2] * truth[2:], truth[2:] * np.exp(slip[2:])])
+            guess = rounded(guess[None], sample.scale)[0]
             order = np.roll(np.arange(RAYS), rng.integers(RAYS))[:: rng.choice([-1, 1])]
-            crops[index, 0] = exposed(unroll(pixels, guess[None])[0, order], rng)
+            crops[index, 0] = exposed(unroll(sample.pixels, guess[None])[0, order], rng)
             steps[index] = rim_steps(guess, truth)[order]
         return crops, steps, is_hole.astype(np.float32)
 

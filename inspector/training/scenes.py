@@ -158,7 +158,8 @@ def _drill_some(
     sizes_mm = [spread(rng, least_mm, 20 if rng.random() < 0.8 else 68) for _ in range(count)]
     for diameter_mm in sorted(sizes_mm, reverse=True):
         # A wrong scale or a slipping encoder makes ovals.
-        oval = spread(rng, 0.77, 1.3) if rng.random() < 0.2 else 1.0
+        oval = float(np.exp(rng.normal(0, rng.choice([0.004, 0.04, 0.15], p=(0.6, 0.2, 0.2)))))
+        oval = min(max(oval, 0.76), 1.32)
         size_mm = (diameter_mm * oval, diameter_mm / oval)
         if at_mm := floor.claim((size_mm[0] / 2 + 0.7, size_mm[1] / 2 + 0.7), rng):
             light, worn = lamp + rng.normal(0, 0.2), rng.random() < 0.5

@@ -7,7 +7,7 @@ import numpy as np
 from inspector.findings import Floats, Pixels, Rim, Scale
 from inspector.vision.boxes import detect_scaled
 from inspector.vision.network import Network
-from inspector.vision.polar import as_ellipses, fit_rims, unroll
+from inspector.vision.polar import as_ellipses, fit_rims, rounded, unroll
 
 MIN_HOLE_PX = 6.0
 """A hole of fewer pixels across cannot be measured."""
@@ -25,15 +25,16 @@ def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
 
 
 def refine(
-    fine: Network, pixels: Pixels, guesses: Floats, passes: int = 2
+    fine: Network, pixels: Pixels, scale: Scale, guesses: Floats, passes: int = 2
 ) -> tuple[Floats, Floats]:
     """Each guess moved on to its rim, and the score that it is a drilled hole."""
     ellipses, scores = guesses.copy(), np.ones(len(guesses))
     for _ in range(passes):
         hopeful = scores >= _WORTH_ANOTHER_PASS
         if hopeful.any():
-            likelihood, scores[hopeful] = fine.run(unroll(pixels, ellipses[hopeful]))
-            ellipses[hopeful] = fit_rims(ellipses[hopeful], likelihood.astype(float))
+            circles = rounded(ellipses[hopeful], scale)
+            likelihood, scores[hopeful] = fine.run(unroll(pixels, circles))
+            ellipses[hopeful] = fit_rims(circles, likelihood.astype(float))
     return ellipses, scores
 
 
@@ -41,7 +42,7 @@ def measure(
     fine: Network, pixels: Pixels, scale: Scale, guesses: Floats, passes: int = 2
 ) -> list[Rim | None]:
     """The drilled hole at each guess, if there is one."""
-    ellipses, scores = refine(fine, pixels, guesses, passes)
+    ellipses, scores = refine(fine, pixels, scale, guesses, passes)
     is_hole = (scores >= fine.description.thresholds[0]) & hole_shaped(ellipses, scale)
     return [
         Rim(x, y, 2 * half_x, 2 * half_y, score) if found else None

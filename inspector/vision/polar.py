@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from inspector.findings import Floats, Pixels, Rim
+from inspector.findings import Floats, Pixels, Rim, Scale
 
 RAYS = 48
 STEPS = 32
@@ -24,6 +24,12 @@ DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 def as_ellipses(rims: Iterable[Rim]) -> Floats:
     rows = [(rim.x_px, rim.y_px, rim.width_px / 2, rim.height_px / 2) for rim in rims]
     return np.array(rows, float).reshape(-1, 4)
+
+
+def rounded(ellipses: Floats, scale: Scale) -> Floats:
+    """Circles in millimetres of the same area. Around these, a network sees a hole's true shape."""
+    radius_mm = np.sqrt((ellipses[:, 2:] * scale).prod(1, keepdims=True))
+    return np.hstack([ellipses[:, :2], radius_mm / scale])
 
 
 def ray_radii(ellipses: Floats) -> Floats:

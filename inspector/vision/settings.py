@@ -1,11 +1,11 @@
 """The `[vision]` section of the config."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
 from inspector.settings import Settings, SettingsPath
-from typing import Literal
 
 SHIPPED = Path(__file__).parents[1] / "models"
 
