@@ -101,6 +101,11 @@ class Sighting:
 def fit_corners(outline: Outline, geometry: Geometry) -> Points:
     """Where the sides meet, in pixels. A lens bends them, so they are fitted in millimetres."""
     lines = [_fit_line(geometry.to_mm(side @ (1, 1j), None)) for side in outline.sides_px]
+    # What a large notch leaves of a side is too short to tell its direction.
+    lines = [
+        (point, opposite if abs(direction) < abs(opposite) / 2 else direction)
+        for (point, direction), (_, opposite) in zip(lines, [*lines[2:], *lines[:2]], strict=True)
+    ]
     corners = []
     for (point, direction), (before, its_direction) in zip(
         lines, [lines[-1], *lines[:-1]], strict=True
@@ -111,6 +116,7 @@ def fit_corners(outline: Outline, geometry: Geometry) -> Points:
 
 
 def _fit_line(points: Points) -> tuple[complex, complex]:
+    """A point on the line, and its direction, as long as the points' spread along it."""
     middle = points.mean()
     # Squaring doubles each angle, so that the two ends of a line agree on its direction.
     return complex(middle), complex(np.sqrt(np.mean((points - middle) ** 2)))

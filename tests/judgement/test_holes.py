@@ -237,9 +237,10 @@ def test_an_opening_too_large_for_a_hole_is_taught_as_an_area():
 
 
 @given(turns)
-def test_corners_come_from_the_sides(turn):
+def test_corners_come_from_the_sides_even_if_one_is_a_crooked_stub(turn):
     corners = seen(part(), turn_deg=turn).corners_px
     sides = [np.linspace(a, b, 9)[1:-3] for a, b in zip(corners, np.roll(corners, -1), strict=True)]
+    sides[0] = sides[0][:2] + np.array([1 + 1j, -1 - 1j])
     outline = Outline(tuple(np.column_stack([s.real, s.imag]) for s in sides), np.zeros((4, 2)))
     assert fit_corners(outline, GEOMETRY) == pytest.approx(corners)
 
