@@ -167,7 +167,7 @@ def datasets(tmp_path_factory):
     panel, wood = (
         Canvas(surface(d, (320, 400), scale, rng), scale) for d in (Decor.WHITE, Decor.WOOD)
     )
-    rims = [drill(panel, at_mm, (8, 8), 0.0, rng) for at_mm in ((30, 30), (70, 60))]
+    rims = [drill(panel, at_mm, (8, 8), 0.0, rng, worn=False) for at_mm in ((30, 30), (70, 60))]
     x0, y0, x1, y1 = blemish(wood, DefectKind.DEAD_KNOT, (35, 55), 22, rng).box_px
     for name, canvas in (("panel", panel), ("wood", wood)):
         cv2.imwrite(str(folder / f"{name}.png"), canvas.develop(rng, 0.5, 1))
