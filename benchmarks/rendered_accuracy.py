@@ -26,7 +26,7 @@ CAMERA = Optics(3200, Scale(0.32, 0.32), camera_distance_mm=1100, barrel=0.015, 
 
 
 def calibrated_geometry(vision: Vision, seed: int) -> Geometry:
-    plate = make_plate(900, 16)
+    plate = make_plate(900, 800, 16)
     pixels = CAMERA.photograph(plate, seed, skew_deg=1, decor=Decor.WHITE)
     parallax = Parallax(camera_distance_mm=1100, plate_thickness_mm=16)
     rough = Calibration(mm_per_px=(0.34, 0.3), parallax=parallax)

@@ -28,6 +28,9 @@ def plate(
     length_mm: Annotated[
         int, typer.Option(min=300, max=3000, help="As long as the widest panel, across the belt.")
     ] = 900,
+    width_mm: Annotated[
+        int, typer.Option(min=240, max=2000, help="Along the belt: more is truer on long panels.")
+    ] = 800,
     thickness_mm: Annotated[float, typer.Option(min=6, max=60, help="As measured.")] = 16,
 ) -> None:
     """Write the calibration plate: a DXF and a drawing to drill it from, and its template."""
@@ -35,14 +38,12 @@ def plate(
     from inspector.parts.drawing import draw_svg
     from inspector.parts.files import save_template
 
-    part = make_plate(length_mm, thickness_mm)
+    part = make_plate(length_mm, width_mm, thickness_mm)
     stem = folder / part.name
     save_template(part, stem.with_suffix(".toml"))
     options.write_file(stem.with_suffix(".dxf"), plate_dxf(part).encode())
     options.write_file(stem.with_suffix(".svg"), draw_svg(part).encode())
-    print(
-        f"{stem}.toml, .dxf and .svg: {length_mm} x {part.width_mm:g} mm, {len(part.holes)} holes"
-    )
+    print(f"{stem}.toml, .dxf and .svg: {length_mm} x {width_mm} mm, {len(part.holes)} holes")
 
 
 @app.command()

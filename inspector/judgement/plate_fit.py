@@ -164,7 +164,7 @@ def _solve(
 
     def across_fit(degree: int) -> tuple[Floats, float]:
         terms = np.column_stack([np.vander(t, degree + 1, increasing=True), nominal.imag])
-        solution = np.linalg.lstsq(terms, nominal.real)[0]
+        solution = _robust_solution(terms, nominal.real)
         return solution, float(np.mean((terms @ solution - nominal.real) ** 2))
 
     solution, variance = across_fit(3)
@@ -176,7 +176,7 @@ def _solve(
     powers_mm, turn = solution[1:-1] * np.cos(skew), complex(np.exp(1j * skew))
     across_mm = np.vander(t, len(powers_mm) + 1, increasing=True)[:, 1:] @ powers_mm
     terms = np.column_stack([y_px, across_mm, t**2, np.ones_like(t)])
-    along, shear, bow_mm, _ = np.linalg.lstsq(terms, (nominal * turn).imag)[0].tolist()
+    along, shear, bow_mm, _ = _robust_solution(terms, (nominal * turn).imag).tolist()
     across = float(powers_mm[0]) / (width_px / 2)
     if not np.allclose((across, along), rough.mm_per_px, rtol=2 * _MAX_SCALE_ERROR):
         return None
@@ -192,6 +192,16 @@ def _solve(
         bow_mm=bow_mm,
     )
     return rough.model_copy(update={"mm_per_px": (across, along), "lens": lens}), lens, turn
+
+
+def _robust_solution(terms: Floats, values: Floats) -> Floats:
+    """Least squares in which a chipped hole weighs less. It still counts among the residuals."""
+    weights = np.ones(len(values))
+    for _ in range(5):
+        solution = np.linalg.lstsq(terms * weights[:, None], values * weights)[0]
+        errors = np.abs(terms @ solution - values)
+        weights = 1 / np.hypot(1, errors / (3 * np.median(errors) + 0.01))
+    return np.asarray(solution, float)
 
 
 def _column_count(columns: Floats) -> int:

@@ -20,11 +20,11 @@ CALIBRATE = (
 
 @pytest.fixture(scope="module")
 def plate_scan():
-    return CAMERA.photograph(make_plate(460, 16), 1, skew_deg=1, decor=Decor.WHITE, plain=True)
+    return CAMERA.photograph(make_plate(460, 320, 16), 1, skew_deg=1, decor=Decor.WHITE, plain=True)
 
 
 def test_a_28_mm_part_measures_to_a_tenth_after_calibrating_on_a_16_mm_plate(run, plate_scan):
-    assert run("plate . --length-mm 460").status == 0
+    assert run("plate . --length-mm 460 --width-mm 320").status == 0
     cv2.imwrite("plate.bmp", plate_scan)
     outcome = run(CALIBRATE, "plate.bmp")
     assert outcome.status == 0, outcome.err
@@ -41,7 +41,7 @@ def test_a_28_mm_part_measures_to_a_tenth_after_calibrating_on_a_16_mm_plate(run
     call = "inspect thick.bmp --template thick.toml --calibration line.toml --json"
     assert run(call).lines[0]["reasons"][0]["code"] == "not_measurable"
     (line,) = run(f"{call} --thickness-mm 28").lines
-    assert line["verdict"] == "pass"
+    assert (line["verdict"], line["reasons"]) == ("pass", [])
     errors = [
         [h["measured"][k] - h["expected"][k] for k in ("x_mm", "y_mm")] for h in line["holes"]
     ]
@@ -49,7 +49,7 @@ def test_a_28_mm_part_measures_to_a_tenth_after_calibrating_on_a_16_mm_plate(run
 
 
 def test_a_mirrored_scan_is_refused_and_leaves_the_old_calibration(run, plate_scan):
-    run("plate . --length-mm 460")
+    run("plate . --length-mm 460 --width-mm 320")
     cv2.imwrite("plate.bmp", plate_scan[:, ::-1])
     Path("line.toml").write_text("old")
     outcome = run(CALIBRATE, "plate.bmp")
@@ -68,7 +68,7 @@ def test_the_plates_dxf_drills_the_holes_of_its_template(run):
     run("plate .")
     drawn, template = (load_template(Path(f"calibration-plate.{end}")) for end in ("dxf", "toml"))
     holes = [{(h.x_mm, h.y_mm, h.diameter_mm) for h in p.holes} for p in (drawn, template)]
-    assert (drawn.length_mm, drawn.width_mm, holes[0]) == (900, 400, holes[1])
+    assert (drawn.length_mm, drawn.width_mm, holes[0]) == (900, 800, holes[1])
 
 
 def test_the_shipped_plate_is_the_one_that_the_command_writes(run):

@@ -19,7 +19,7 @@ from inspector.simulation.optics import Optics
 from tests.judgement.panels import moved, part, verdict_on
 
 CAMERA = Optics(3200, Scale(0.32, 0.25), camera_distance_mm=1100, barrel=0.015, shear=0.004)
-PLATE = make_plate(900, 16)
+PLATE = make_plate(900, 400, 16)
 PLATE_HOLES = [(h.x_mm, h.y_mm, h.diameter_mm) for h in PLATE.holes]
 ROW = [(x, y, 5) for x in range(30, 860, 64) for y in (37, 240)]
 THICK = part(ROW, length_mm=880, thickness_mm=28)
@@ -62,6 +62,12 @@ def test_a_thicker_part_measures_true_after_calibration(barrel, errors, skew, ha
         assert hole.measured.model_dump() == pytest.approx(hole.expected.model_dump(), abs=0.02)
 
 
+def test_a_chipped_hole_does_not_bend_the_calibration(fit):
+    chipped, flaw = calibrate(CAMERA.findings(plate_with(moved(PLATE_HOLES, 0, 0.4j)), turn_deg=1))
+    assert (flaw, chipped.worst_mm) == (None, pytest.approx(0.4, abs=0.02))
+    assert chipped.calibration.mm_per_px == pytest.approx(fit.calibration.mm_per_px, rel=5e-6)
+
+
 def test_without_calibration_the_same_part_fails():
     bare = Geometry(Calibration.from_scale(CAMERA.scale))
     assert verdict_on(CAMERA.findings(THICK), THICK, bare).verdict == "fail"
@@ -101,7 +107,9 @@ def test_another_panel_or_a_far_off_scale_gives_no_fit():
 
 
 def test_what_the_calibration_cannot_vouch_for_is_not_measured():
-    fit, _ = calibrate(CAMERA.findings(make_plate(680, 16), aside_mm=-150), make_plate(680, 16))
+    fit, _ = calibrate(
+        CAMERA.findings(make_plate(680, 400, 16), aside_mm=-150), make_plate(680, 400, 16)
+    )
     geometry = Geometry(fit.calibration)
     geometry.require_covered(3200, np.array([100, 2400], complex))
     with pytest.raises(NotInspectableError, match="wider plate"):
