@@ -37,7 +37,9 @@ class Case:
             spots = rng.uniform(30, [self.length_mm - 30, self.width_mm - 30], (count, 2))
             holes = np.array([(hole.x_mm, hole.y_mm) for hole in self.part(seed).holes])
             clear = np.linalg.norm(spots[:, None] - holes, axis=2).min(1) > 40
-            knots = [Blemish(DefectKind.LIVE_KNOT, x, y, rng.uniform(8, 25)) for x, y in spots[clear]]
+            knots = [
+                Blemish(DefectKind.LIVE_KNOT, x, y, rng.uniform(8, 25)) for x, y in spots[clear]
+            ]
         scan = render_panel(
             self.part(seed),
             SCALE,

@@ -28,7 +28,9 @@ class Timing:
     """With such panels end to end. The camera has its own limit."""
 
 
-def time_cases(inspector: Inspector, cases: Sequence[Case], seed: int, repeats: int) -> Iterator[Timing]:
+def time_cases(
+    inspector: Inspector, cases: Sequence[Case], seed: int, repeats: int
+) -> Iterator[Timing]:
     # Rendering takes far more memory than inspecting, so it has a process of its own.
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, spawn) as renderer:

@@ -29,9 +29,10 @@ def compare_with_cpu(settings: VisionSettings) -> str | None:
 
 
 def difference(seen: Seen, reference: Seen) -> str | None:
-    for name, found, expected in zip(("holes", "defects"), seen, reference, strict=True):
-        if len(found) != len(expected):
-            return f"{len(found)} {name} found, where the CPU finds {len(expected)}"
+    for index, name in enumerate(("holes", "defects")):
+        found, expected = ((len(rims), len(defects))[index] for rims, defects in (seen, reference))
+        if found != expected:
+            return f"{found} {name} found, where the CPU finds {expected}"
     apart_px = np.abs(as_ellipses(seen[0]) - as_ellipses(reference[0])).max(initial=0)
     if (apart_mm := apart_px * max(_SCALE)) > _RIM_LIMIT_MM:
         return f"a rim lies {apart_mm:.2f} mm from the CPU's; limit {_RIM_LIMIT_MM}"

@@ -33,7 +33,7 @@ class Spots:
             chosen = np.searchsorted(self._shares, rng.uniform(0, self._shares[-1]))
             sample, defect = self._defects[chosen]
             return sample, np.reshape(defect.box_px, (2, 2)).mean(0)
-        sample = self._samples[rng.integers(len(self._samples))]
+        sample = self._samples[int(rng.integers(len(self._samples)))]
         return sample, rng.random(2) * sample.pixels.shape[::-1]
 
 

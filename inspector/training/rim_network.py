@@ -51,4 +51,5 @@ def rim_loss(network: nn.Module, pixels: Tensor, steps: Tensor, is_hole: Tensor)
     miss = (log_likelihood.exp() * grid).sum(2) - truth
     directions = torch.as_tensor(DIRECTIONS, dtype=miss.dtype, device=miss.device)
     shift = (miss[..., None] * directions).mean(1) * 2
-    return loss + miss.mean(1).abs().mean() + shift.abs().sum(1).mean()
+    drift: Tensor = miss.mean(1).abs().mean() + shift.abs().sum(1).mean()
+    return torch.add(loss, drift)

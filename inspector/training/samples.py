@@ -52,7 +52,7 @@ class Sample:
 
     def at_scale(self, wanted: Scale) -> "Sample":
         pixels = resample(self.pixels, self.scale, wanted)
-        y, x = (new / old for new, old in zip(pixels.shape, self.pixels.shape, strict=True))
+        y, x = np.divide(pixels.shape, self.pixels.shape).tolist()
         boxes = (self.defect_boxes() * [x, y, x, y]).tolist()
         defects = [replace(d, box_px=tuple(b)) for d, b in zip(self.defects, boxes, strict=True)]
         rims = [

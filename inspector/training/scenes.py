@@ -67,7 +67,7 @@ def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     x_mm = spread(rng, 0.16, 0.36) if rng.random() < 0.85 else rng.uniform(0.36, 0.72)
     scale = Scale(x_mm, min(x_mm * spread(rng, 0.75, 1.35), 0.72))
     if wood and rng.random() < 0.3:
-        photograph = wood[rng.integers(len(wood))]
+        photograph = wood[int(rng.integers(len(wood)))]
         canvas = _square_of(photograph, photograph.scale if rng.random() < 0.4 else scale, rng)
     else:
         shape = (round(HOLE_SCENE_MM / scale.y), round(HOLE_SCENE_MM / scale.x))
@@ -89,7 +89,7 @@ def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
 
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """Wood with what no photograph shows: rare defects, drilled holes, dust and panel ends."""
-    base = _piece_of(wood[rng.integers(len(wood))], rng)
+    base = _piece_of(wood[int(rng.integers(len(wood)))], rng)
     kinds = [*(DefectKind.PINHOLE,) * 3, DefectKind.DECAY, DefectKind.MILDEW]
     if rng.random() < 0.25:
         canvas = Canvas(surface(Decor.WOOD, (224, 448), base.scale, rng), base.scale)

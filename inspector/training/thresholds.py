@@ -67,7 +67,7 @@ def _balanced(found: list[float], false: list[float], beta: float) -> float:
 def quieten(
     thresholds: Floats, clean_peaks: Floats, found: Sequence[Sequence[float]], weights: Floats
 ) -> Floats:
-    """Raise thresholds until few clean images are flagged, each time at the least loss of recall."""
+    """Raise thresholds until few clean images are flagged, at the least loss of recall."""
 
     def recall(levels: Floats) -> float:
         shares = [

@@ -75,8 +75,8 @@ def iou(first: Floats, second: Floats) -> Floats:
     return shared / np.maximum(area(first) + area(second) - shared, 1e-9)
 
 
-def detect(network: Network, image: Pixels, floors: Floats) -> Boxes:
-    """Boxes that reach their class's floor, in an image at the network's scale."""
+def _detect(network: Network, image: Pixels, floors: Floats) -> Boxes:
+    """For an image at the network's scale."""
     size_hw = network.tile_hw or (MAX_SIDE_PX, MAX_SIDE_PX)
     overlap = network.description.tile_overlap_px if network.tile_hw else _FREE_TILE_OVERLAP_PX
     # Coarser steps of size leave a GPU only a few shapes to prepare.
@@ -96,11 +96,11 @@ def detect(network: Network, image: Pixels, floors: Floats) -> Boxes:
     return Boxes.joined(found)
 
 
-def detect_scaled(network: Network, pixels: Pixels, scale: Scale, floors: Floats) -> Boxes:
-    """As `detect`, for pixels at any scale."""
+def detect(network: Network, pixels: Pixels, scale: Scale, floors: Floats) -> Boxes:
+    """Boxes that reach their class's floor."""
     image = resample(pixels, scale, network.description.scale)
     zoom = (pixels.shape[1] / image.shape[1], pixels.shape[0] / image.shape[0])
-    return detect(network, image, floors).moved(zoom)
+    return _detect(network, image, floors).moved(zoom)
 
 
 def _one_for_each_object(boxes: Boxes) -> Boxes:

@@ -1,15 +1,15 @@
 """Surface defects, strip by strip."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
 
 from inspector.findings import Defect, DefectKind, Pixels, Scale
 from inspector.vision.boxes import Boxes, detect
-from inspector.vision.grain import grain_runs_along_y
+from inspector.vision.grain import columns_with_wood, grain_runs_along_y
 from inspector.vision.network import Network
-from inspector.vision.resampling import halved_toward, resample
+from inspector.vision.resampling import halved_toward
 from inspector.vision.stitching import one_kind_each, stitch
 from inspector.vision.tiling import Span, Strips
 
@@ -39,27 +39,26 @@ class DefectSearch:
         if min_score is not None:
             self._thresholds[:] = max(min_score, _LEAST_SCORE)
         self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
-        self._found: list[Boxes] = []
 
-    def look(self, pixels: Pixels, strip: Span) -> None:
+    def look(self, pixels: Pixels, strip: Span) -> Boxes:
         rows, wanted = pixels[strip.all], self._network.description.scale
-        image, scale = halved_toward(rows, self._scale, min(wanted))
-        upright = grain_runs_along_y(image, scale)
-        image = resample(image, scale, wanted if upright else Scale(*wanted[::-1]))
+        halved, scale = halved_toward(rows, self._scale, min(wanted))
+        columns = columns_with_wood(halved, scale)
+        wood = halved[:, columns]
         # Fainter pieces are kept until stitching, as they may be the rest of a defect.
         floors = np.minimum(self._thresholds, _SURE_SCORE)
-        if upright:
-            boxes = detect(self._network, image, floors)
+        if grain_runs_along_y(wood, scale):
+            boxes = detect(self._network, wood, scale, floors)
         else:
-            turned = np.asarray(cv2.transpose(image), np.uint8)
-            boxes = detect(self._network, turned, floors).transposed()
-        zoom = (rows.shape[1] / image.shape[1], rows.shape[0] / image.shape[0])
-        self._found.append(boxes.moved(zoom, (0, strip.start)))
+            turned = np.asarray(cv2.transpose(wood), np.uint8)
+            boxes = detect(self._network, turned, Scale(*scale[::-1]), floors).transposed()
+        zoom_y, zoom_x = np.divide(rows.shape, halved.shape)
+        return boxes.moved((zoom_x, zoom_y), (columns.start * zoom_x, strip.start))
 
-    def defects(self) -> list[Defect]:
+    def defects(self, looks: Sequence[Boxes]) -> list[Defect]:
         lengths_mm = [_STREAK_LENGTH_MM if kind in _STREAKS else np.inf for kind in self._kinds]
         lengths_px = np.outer(lengths_mm, 1 / np.array(self._scale))
-        boxes = stitch(Boxes.joined(self._found), _SURE_SCORE, lengths_px)
+        boxes = stitch(Boxes.joined(looks), _SURE_SCORE, lengths_px)
         boxes = boxes[boxes.scores >= self._thresholds[boxes.classes]]
         if self._min_score is None:
             boxes = one_kind_each(boxes, boxes.scores / self._thresholds[boxes.classes])
@@ -76,6 +75,5 @@ def find_candidates(
 ) -> list[Defect]:
     """Every box of a whole image that reaches `min_score`, whatever the working thresholds."""
     search = DefectSearch(network, scale, {}, min_score)
-    for strip in search.strips.ready(len(pixels), final=True):
-        search.look(pixels, strip)
-    return search.defects()
+    strips = search.strips.ready(len(pixels), final=True)
+    return search.defects([search.look(pixels, strip) for strip in strips])

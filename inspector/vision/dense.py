@@ -41,5 +41,5 @@ def find_rims(network: Network, pixels: Pixels, scale: Scale) -> list[Rim]:
         if hole_shaped(np.concatenate([centre, half])[None], scale)[0]:
             left, top, width, height = cv2.boundingRect(contour)
             score = float(likelihood[top : top + height, left : left + width].max())
-            rims.append(Rim(*centre.tolist(), *(2 * half).tolist(), score))
+            rims.append(Rim(*[*centre.tolist(), *(2 * half).tolist(), score]))
     return rims

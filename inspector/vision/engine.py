@@ -1,6 +1,7 @@
 """The models of one station, loaded once and used for every panel."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from inspector.vision.survey import HoleSearch, Survey
 __all__ = ["MIN_HOLE_PX", "Survey", "Vision", "VisionSettings"]
 
 _WARM_UP_MM = 600.0
+_POOL = ThreadPoolExecutor(2, "vision")
+"""While one strip is in a network, the next is being resampled or its results sorted."""
 
 
 class Vision:
@@ -55,6 +58,7 @@ class Vision:
         return Survey(
             HoleSearch(self.holes, self.rims, scale) if holes else None,
             DefectSearch(self.defects, scale, thresholds or {}, min_score) if surface else None,
+            _POOL,
         )
 
     def second_look(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from inspector.findings import Floats, Pixels, Rim, Scale
-from inspector.vision.boxes import detect_scaled
+from inspector.vision.boxes import detect
 from inspector.vision.network import Network
 from inspector.vision.polar import as_ellipses, fit_rims, rounded, unroll
 
@@ -19,7 +19,7 @@ _WORTH_ANOTHER_PASS = 0.03
 
 def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
     """Rough ellipses around whatever might be a hole."""
-    xyxy = detect_scaled(coarse, pixels, scale, np.array(coarse.description.thresholds)).xyxy
+    xyxy = detect(coarse, pixels, scale, np.array(coarse.description.thresholds)).xyxy
     halves = np.maximum((xyxy[:, 2:] - xyxy[:, :2]) / 2, 1.5)
     return np.hstack([(xyxy[:, :2] + xyxy[:, 2:]) / 2 - 0.5, halves])
 

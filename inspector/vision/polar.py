@@ -60,7 +60,7 @@ def unroll(pixels: Pixels, ellipses: Floats) -> Pixels:
 
 
 def fit_rims(guesses: Floats, likelihood: Floats) -> Floats:
-    """The ellipses that best follow `likelihood` (n x RAYS x STEPS), discounting chips and burrs."""
+    """The ellipses that follow `likelihood` (n x RAYS x STEPS), discounting chips and burrs."""
     radii = ray_radii(guesses)[:, None, :]
     near = np.abs(np.arange(STEPS) - likelihood.argmax(2)[..., None]) <= 3
     peak = likelihood * near

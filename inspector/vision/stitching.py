@@ -33,7 +33,7 @@ def stitch(boxes: Boxes, sure: float, streak_length_px: Floats) -> Boxes:
             & (xyxy[:one, :2] < xyxy[one, 2:] + _BORDER_PX).all(1)
             & (xyxy[:one, 2:] > xyxy[one, :2] - _BORDER_PX).all(1)
         )
-        for other in near:
+        for other in near.tolist():
             pair, windows = xyxy[[other, one]], boxes.windows[[other, one]]
             streak = strong[one] and _end_to_end(pair, streak_length_px[boxes.classes[one]])
             if streak or _seen_twice(pair, windows):

@@ -1,9 +1,11 @@
 """Looking over one scan while it grows."""
 
+from concurrent.futures import Executor, Future, wait
 from dataclasses import replace
 
 from inspector.findings import Defect, Pixels, Rim, Scale
 from inspector.vision import dense, holes
+from inspector.vision.boxes import Boxes
 from inspector.vision.defects import DefectSearch
 from inspector.vision.description import Task
 from inspector.vision.network import Network
@@ -19,9 +21,8 @@ class HoleSearch:
     def __init__(self, finder: Network, fine: Network, scale: Scale) -> None:
         self._finder, self._fine, self._scale = finder, fine, scale
         self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
-        self._found: list[Rim] = []
 
-    def look(self, pixels: Pixels, strip: Span) -> None:
+    def look(self, pixels: Pixels, strip: Span) -> list[Rim]:
         rows, core = pixels[strip.all], strip.core_within
         top, bottom = (
             core.start - _SHARED_MM / self._scale.y,
@@ -34,28 +35,35 @@ class HoleSearch:
             guesses = holes.propose(self._finder, rows, self._scale)
             ours = guesses[(guesses[:, 1] >= top) & (guesses[:, 1] <= bottom)]
             rims = [rim for rim in holes.measure(self._fine, rows, self._scale, ours) if rim]
-        self._found += [replace(rim, y_px=rim.y_px + strip.start) for rim in rims]
-
-    def rims(self) -> list[Rim]:
-        return holes.distinct(self._found)
+        return [replace(rim, y_px=rim.y_px + strip.start) for rim in rims]
 
 
 class Survey:
     """Each call takes all the rows so far, and does the strips that they complete."""
 
-    def __init__(self, hole_search: HoleSearch | None, defect_search: DefectSearch | None) -> None:
-        self._holes, self._defects = hole_search, defect_search
+    def __init__(
+        self, hole_search: HoleSearch | None, defect_search: DefectSearch | None, pool: Executor
+    ) -> None:
+        self._hole_search, self._defect_search, self._pool = hole_search, defect_search, pool
+        self._rims: list[Future[list[Rim]]] = []
+        self._boxes: list[Future[Boxes]] = []
 
     def advance(self, pixels: Pixels) -> None:
         self._look(pixels, final=False)
 
     def finish(self, pixels: Pixels) -> tuple[list[Rim], list[Defect]]:
         self._look(pixels, final=True)
-        rims = self._holes.rims() if self._holes else []
-        return rims, self._defects.defects() if self._defects else []
+        rims = holes.distinct([rim for look in self._rims for rim in look.result()])
+        boxes = [look.result() for look in self._boxes]
+        return rims, self._defect_search.defects(boxes) if self._defect_search else []
 
     def _look(self, pixels: Pixels, *, final: bool) -> None:
-        for search in (self._holes, self._defects):
-            if search:
-                for strip in search.strips.ready(len(pixels), final=final):
-                    search.look(pixels, strip)
+        submit, rows = self._pool.submit, len(pixels)
+        if surface := self._defect_search:
+            strips = surface.strips.ready(rows, final=final)
+            self._boxes += [submit(surface.look, pixels, strip) for strip in strips]
+        if drilling := self._hole_search:
+            strips = drilling.strips.ready(rows, final=final)
+            self._rims += [submit(drilling.look, pixels, strip) for strip in strips]
+        wait(self._boxes)
+        wait(self._rims)

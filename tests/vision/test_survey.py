@@ -8,7 +8,7 @@ from inspector.parts.template import Area, Hole, Material, Template
 from inspector.simulation.rendering.panel import Blemish, Decor, render_panel
 from inspector.simulation.rendering.parts import random_part
 from inspector.vision.boxes import iou
-from inspector.vision.grain import grain_runs_along_y
+from inspector.vision.grain import columns_with_wood, grain_runs_along_y
 from inspector.vision.polar import as_ellipses
 
 SCALE = Scale(0.3, 0.25)
@@ -104,3 +104,18 @@ def test_a_second_look_finds_a_hole_near_its_place_and_none_elsewhere(vision):
 @pytest.mark.parametrize("shape", [(1, 1), (3, 700), (700, 3)])
 def test_a_sliver_of_an_image_holds_nothing(vision, shape):
     assert vision.survey(SCALE).finish(np.full(shape, 150, np.uint8)) == ([], [])
+
+
+def test_only_bare_belt_is_left_out_of_the_surface_search():
+    pixels = np.full((600, 3000), 20, np.uint8)
+    pixels[:, 1200:1700] = 170
+    assert columns_with_wood(pixels, SCALE) == slice(1133, 1767)
+    pixels[200:230, 300:330] = 5  # on wood this dark, it might be a knot
+    assert columns_with_wood(pixels, SCALE).start < 300
+
+
+def test_a_defect_on_a_wide_belt_keeps_its_place(vision):
+    knot, scale = Blemish(DefectKind.DEAD_KNOT, 60, 40, 20), Scale(0.16, 0.16)
+    scan = render_panel(board(150, 100), scale, 4, size_px=(6144, None), defects=[knot], plain=True)
+    (found,) = vision.survey(scale, holes=False).finish(scan.pixels)[1]
+    assert iou(np.array(found.box_px), np.array(scan.defects[0].box_px)) > 0.7
