@@ -1,4 +1,4 @@
-"""The `[camera]` section of the config."""
+"""The `[camera]` section of the configuration."""
 
 from typing import Literal, Self
 
@@ -9,65 +9,64 @@ from inspector.settings import Settings, SettingsPath
 Input = Literal["Line1", "Line2", "Line3"]
 
 _LEAST_CLOSED_MM = 10.0
-"""Belt travel for which the gate must stay closed, so that camera and PLC both see it close."""
 
 
 class CameraSettings(Settings):
-    serial_number: str = Field(min_length=1, coerce_numbers_to_str=True)
+    serial_number: str = Field(min_length=1)
     features_file: SettingsPath | None = None
-    """A .pfs file from pylon Viewer. It is loaded first, so the keys here win."""
+    """A .pfs file from pylon Viewer, loaded first; the settings here override it."""
 
-    width_px: int = Field(6144, ge=16, le=16384)
-    offset_px: int = Field(0, ge=0)
+    width_px: int = Field(6144, ge=8, le=12288)
     frame_height_px: int = Field(256, ge=16, le=4096)
     exposure_us: float = Field(100.0, ge=2, le=10_000)
-    """For parts whose template names none."""
+    """For parts that name no exposure of their own."""
+    flat_field: bool = False
+
+    sensor_distance_mm: float = Field(65.0, gt=0)
+    """How far the sensor sits before the line that the camera sees."""
+    margin_mm: float = Field(25.0, gt=0)
+    """Belt scanned before and after the panel, along the sensor's track."""
+    max_length_mm: float = Field(3000.0, gt=0)
 
     encoder_a: Input = "Line1"
     encoder_b: Input = "Line2"
-    pre_divider: int = Field(1, ge=1, le=128)
-    multiplier: int = Field(1, ge=1, le=32)
-    post_divider: int = Field(1, ge=1, le=128)
+    gate: Input = "Line3"
+    terminated_inputs: tuple[Input, ...] = ()
+    """Inputs with RS-422 or LVDS signals. A single-ended input is never terminated."""
+    gate_debounce_us: float = Field(100.0, ge=0)
+    encoder_debounce_us: float = Field(0.5, ge=0)
+    pre_divider: int = Field(1, ge=1)
+    multiplier: int = Field(1, ge=1)
+    post_divider: int = Field(1, ge=1)
 
-    sensor: Input = "Line3"
-    sensor_inverted: bool = False
-    sensor_debounce_us: float = Field(100.0, ge=0, le=10_000)
-    terminated: bool = False
-    """Only for RS-422 and LVDS signals."""
-    sensor_distance_mm: float = Field(65.0, gt=0, le=2000)
-    """From the sensor's spot, downstream, to the line that the camera sees."""
-    margin_mm: float = Field(25.0, gt=0)
-    """Belt that is scanned before and after the panel, as the sensor's spot sees it."""
+    packet_size_bytes: int = Field(1500, ge=220)
+    packet_delay_ticks: int = Field(0, ge=0)
+    drain_s: float = Field(0.05, gt=0, le=2)
+    """How long after the gate closes its last frame may still arrive."""
+    max_memory_mb: int = Field(600, ge=1)
 
-    max_length_mm: float = Field(3000.0, gt=0, le=20_000)
-    """The longest panel. A gate that stays open for longer is a stuck sensor."""
-    max_memory_mb: int = Field(1024, ge=1)
-    """For the rows of all scans that are still in use."""
-
-    packet_size: int | None = Field(None, ge=220, le=16404)
-    packet_delay_ticks: int | None = Field(None, ge=0)
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.sensor_distance_mm < self.margin_mm:
+            raise ValueError("sensor_distance_mm is under margin_mm; move the sensor upstream")
+        if len({self.encoder_a, self.encoder_b, self.gate}) < 3:
+            raise ValueError("encoder_a, encoder_b and gate each need an input of their own")
+        return self
 
     @property
     def delay_mm(self) -> float:
-        """Belt travel from the gate's opening to the first row."""
+        """Belt travel from the gate's opening to the first line: the time to set the exposure."""
         return self.sensor_distance_mm - self.margin_mm
 
     @property
     def hold_mm(self) -> float:
-        """Belt travel for which the gate stays open after the sensor has cleared."""
+        """Belt travel for which the gate stays open after the sensor clears."""
         return self.sensor_distance_mm + self.margin_mm
 
     @property
     def least_gap_mm(self) -> float:
         return self.hold_mm + _LEAST_CLOSED_MM
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.delay_mm < 0:
-            raise ValueError(
-                f"margin_mm = {self.margin_mm:g} needs the sensor at least that far upstream,"
-                f" but sensor_distance_mm = {self.sensor_distance_mm:g}"
-            )
-        if len({self.encoder_a, self.encoder_b, self.sensor}) < 3:
-            raise ValueError("encoder_a, encoder_b and sensor must be three different inputs")
-        return self
+    @property
+    def lines_per_tick(self) -> float:
+        return self.multiplier / (self.pre_divider * self.post_divider)

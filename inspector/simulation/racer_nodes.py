@@ -1,0 +1,138 @@
+"""The simulated racer's settings. It refuses unknown names and values, as the real one does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pypylon import genicam
+
+SENSOR_PX = 6144
+TICK_HZ = 125_000_000
+CHUNKS = (
+    "FrameTriggerCounter",
+    "FramesPerTriggerCounter",
+    "LineTriggerIgnoredCounter",
+    "LineTriggerEndToEndCounter",
+)
+
+_LINES = ("Line1", "Line2", "Line3")
+_FLAG = (False, True)
+
+
+@dataclass(frozen=True, slots=True)
+class _Range:
+    low: float
+    high: float
+
+
+# The values that each node takes, the first being its default, and the selector that it obeys.
+_NODES: dict[str, tuple[tuple[Any, ...] | _Range, str | None]] = {
+    "PixelFormat": (("Mono12", "Mono8"), None),
+    "Width": (_Range(8, SENSOR_PX), None),
+    "Height": (_Range(1, 4096), None),
+    "OffsetX": (_Range(0, SENSOR_PX), None),
+    "MaxNumBuffer": (_Range(1, 1 << 20), None),
+    "AcquisitionMode": (("SingleFrame", "Continuous"), None),
+    "AcquisitionLineRateAbs": (_Range(1, 80_000), None),
+    "ExposureMode": (("Off", "Timed", "TriggerWidth"), None),
+    "ExposureTimeAbs": (_Range(2, 10_000), None),
+    "FrameTimeoutEnable": (_FLAG, None),
+    "GevSCPSPacketSize": (_Range(220, 16_404), None),
+    "GevSCPD": (_Range(0, 1 << 20), None),
+    "ChunkModeActive": (_FLAG, None),
+    "ChunkSelector": (CHUNKS, None),
+    "ChunkEnable": (_FLAG, "ChunkSelector"),
+    "LineSelector": (_LINES, None),
+    "LineTermination": (_FLAG, "LineSelector"),
+    "LineDebouncerTimeAbs": (_Range(0, 1e6), "LineSelector"),
+    "ShaftEncoderModuleLineSelector": (("PhaseA", "PhaseB"), None),
+    "ShaftEncoderModuleLineSource": (_LINES, "ShaftEncoderModuleLineSelector"),
+    "ShaftEncoderModuleMode": (("AnyDirection", "ForwardOnly"), None),
+    "ShaftEncoderModuleCounterMode": (("IgnoreDirection", "FollowDirection"), None),
+    "ShaftEncoderModuleCounterMax": (_Range(0, 32_767), None),
+    "ShaftEncoderModuleReverseCounterMax": (_Range(0, 32_767), None),
+    "FrequencyConverterInputSource": ((*_LINES, "ShaftEncoderModuleOut"), None),
+    "FrequencyConverterSignalAlignment": (("RisingEdge", "FallingEdge"), None),
+    "FrequencyConverterPreDivider": (_Range(1, 128), None),
+    "FrequencyConverterMultiplier": (_Range(1, 32), None),
+    "FrequencyConverterPostDivider": (_Range(1, 128), None),
+    "FrequencyConverterPreventOvertrigger": ((True, False), None),
+    "TriggerSelector": (("AcquisitionStart", "FrameStart", "LineStart"), None),
+    "TriggerMode": (("Off", "On"), "TriggerSelector"),
+    "TriggerSource": ((*_LINES, "FrequencyConverter", "ShaftEncoderModuleOut"), "TriggerSelector"),
+    "TriggerActivation": (("RisingEdge", "FallingEdge", "LevelHigh"), "TriggerSelector"),
+    "TriggerPartialClosingFrame": (_FLAG, "TriggerSelector"),
+    "TriggerDelaySource": (("Time", "LineTrigger"), "TriggerSelector"),
+    "TriggerDelayLineTriggerCount": (_Range(0, 65_535), "TriggerSelector"),
+    "ShadingSelector": (("OffsetShading", "GainShading"), None),
+    "ShadingEnable": (_FLAG, "ShadingSelector"),
+    "ShadingSetSelector": (("DefaultShadingSet", "UserShadingSet1"), "ShadingSelector"),
+    "ShadingSetCreate": (("Off", "Once"), "ShadingSelector"),
+}
+_LOCKED_WHILE_GRABBING = ("PixelFormat", "Width", "Height", "ChunkModeActive", "ChunkEnable")
+
+
+class Nodes:
+    def __init__(self, live: dict[str, Callable[[], Any]], check: Callable[[], None]) -> None:
+        """`live` holds what is only read or executed; `check` raises if the camera is away."""
+        self.grabbing = False
+        self._live, self._check = live, check
+        self._values: dict[tuple[str, str | None], Any] = {}
+
+    def get(self, name: str, selected: str | None = None) -> Any:
+        allowed = _NODES[name][0]
+        default = allowed.low if isinstance(allowed, _Range) else allowed[0]
+        return self._values.get((name, selected), default)
+
+    def read(self, name: str) -> Any:
+        self._check()
+        return self._live[name]() if name in self._live else self.get(name, self._selected(name))
+
+    def write(self, name: str, value: Any) -> None:
+        self._check()
+        selected = self._selected(name)
+        if self.grabbing and name in _LOCKED_WHILE_GRABBING:
+            raise genicam.AccessException(f"{name} is not writable while grabbing")
+        allowed = _NODES[name][0]
+        if not (
+            allowed.low <= value <= self.maximum(name)
+            if isinstance(allowed, _Range)
+            else value in allowed
+        ):
+            raise genicam.OutOfRangeException(f"{name} cannot be {value}")
+        self._values[name, selected] = value
+
+    def maximum(self, name: str) -> int:
+        allowed = _NODES[name][0]
+        assert isinstance(allowed, _Range)
+        return int(allowed.high - (self.get("Width") if name == "OffsetX" else 0))
+
+    def _selected(self, name: str) -> str | None:
+        if name not in _NODES:
+            raise genicam.LogicalErrorException(f"the parameter {name} is not available")
+        selector = _NODES[name][1]
+        return self.get(selector) if selector else None
+
+
+class Parameter:
+    """One node, as pypylon presents it: a missing one fails only when it is used."""
+
+    Inc = 1
+
+    def __init__(self, nodes: Nodes, name: str) -> None:
+        self._nodes, self._name = nodes, name
+
+    @property
+    def Value(self) -> Any:
+        return self._nodes.read(self._name)
+
+    @Value.setter
+    def Value(self, value: Any) -> None:
+        self._nodes.write(self._name, value)
+
+    @property
+    def Max(self) -> int:
+        return self._nodes.maximum(self._name)
+
+    def Execute(self) -> None:
+        self._nodes.read(self._name)
