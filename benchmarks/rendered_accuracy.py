@@ -1,10 +1,11 @@
 """Measuring error, escapes and false rejects on rendered panels, half of them faulty.
 
-Run: python benchmarks/rendered_accuracy.py [--panels N] [--calibrated]
+Run: python benchmarks/rendered_accuracy.py [--panels N] [--calibrated] [--worn]
 """
 
 import argparse
 from collections import Counter
+from typing import Any
 
 import numpy as np
 from rich.progress import track
@@ -38,19 +39,29 @@ def calibrated_geometry(vision: Vision, seed: int) -> Geometry:
 
 
 def inspect_one(
-    vision: Vision, calibrated: Geometry | None, seed: int, decor: Decor, fault: Fault | None
+    vision: Vision,
+    calibrated: Geometry | None,
+    seed: int,
+    decor: Decor,
+    fault: Fault | None,
+    worn: bool,
 ) -> Result:
     rng = np.random.default_rng(seed)
     length_mm = rng.uniform(600, 880) if calibrated else rng.uniform(250, 600)
     part: Template = random_part(rng, length_mm, rng.uniform(130, 350), int(rng.integers(4, 17)))
     part = part.model_copy(update={"thickness_mm": 28.0})
     panel = with_fault(part, fault, rng) if fault else part
-    turns, skew_deg = int(rng.integers(4)), rng.uniform(-5, 5)
+    rendering: dict[str, Any] = {
+        "quarter_turns": int(rng.integers(4)),
+        "skew_deg": rng.uniform(-5, 5),
+        "decor": decor,
+        "worn": worn,
+    }
     if calibrated:
-        pixels = CAMERA.photograph(panel, seed, quarter_turns=turns, skew_deg=skew_deg, decor=decor)
+        pixels = CAMERA.photograph(panel, seed, **rendering)
         return Inspector(vision, calibrated).inspect(pixels, part)
     scale = Scale(*rng.uniform(0.16, 0.32, 2))
-    scan = render_panel(panel, scale, seed, quarter_turns=turns, skew_deg=skew_deg, decor=decor)
+    scan = render_panel(panel, scale, seed, **rendering)
     return Inspector(vision, Geometry(Calibration.from_scale(scale))).inspect(scan.pixels, part)
 
 
@@ -64,6 +75,7 @@ def main() -> None:
         action="store_true",
         help="28 mm parts through a lens with 1.5%% barrel distortion, after calibration",
     )
+    parser.add_argument("--worn", action="store_true", help="holes from worn drills")
     arguments = parser.parse_args()
     vision = Vision(VisionSettings(threads=arguments.threads))
     calibrated = calibrated_geometry(vision, arguments.seed) if arguments.calibrated else None
@@ -71,7 +83,7 @@ def main() -> None:
     for number in track(range(arguments.panels), "panels", transient=True):
         seed, decor = arguments.seed + number, list(Decor)[number // 2 % len(Decor)]
         fault = FAULTS[number // 2 % len(FAULTS)] if number % 2 else None
-        result = inspect_one(vision, calibrated, seed, decor, fault)
+        result = inspect_one(vision, calibrated, seed, decor, fault, arguments.worn)
         kind, passed = "faulty" if fault else "good", result.verdict == Verdict.PASS
         counts[kind] += 1
         counts["not inspected"] += result.verdict == Verdict.NOT_INSPECTED

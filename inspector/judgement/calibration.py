@@ -6,7 +6,7 @@ Points are complex numbers, x + iy, so that a turn is a product and a distance i
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -19,7 +19,7 @@ from inspector.parts.template import Face, Template
 from inspector.reasons import Cause
 from inspector.settings import Settings
 
-Points = NDArray[np.complexfloating[Any, Any]]
+Points = NDArray[np.complex128]
 
 FORMAT = 1
 

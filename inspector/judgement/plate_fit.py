@@ -74,7 +74,7 @@ def fit_plate(
     for turn, step in product(range(4), (1, -1)):
         # The outline gives a first guess, since the rough scale may be off by whole hole pitches.
         placed = np.roll(rough.to_mm(findings.corners_px)[::step], turn)
-        affine = np.linalg.lstsq(_with_ones(corners), placed)[0]
+        affine = np.asarray(np.linalg.lstsq(_with_ones(corners), placed)[0], complex)
         if np.all(np.abs(np.abs(affine[:2]) - 1) <= _MAX_SCALE_ERROR):
             fit = _fit_from(affine, plate, rims_px, sighting.diameters_mm, width_px, rough)
             fits += [fit] if fit else []

@@ -100,7 +100,9 @@ class Sighting:
 
 def fit_corners(outline: Outline, geometry: Geometry) -> Points:
     """Where the sides meet, in pixels. A lens bends them, so they are fitted in millimetres."""
-    lines = [_fit_line(geometry.to_mm(side @ (1, 1j), None)) for side in outline.sides_px]
+    lines = [
+        _fit_line(geometry.to_mm(side[:, 0] + 1j * side[:, 1], None)) for side in outline.sides_px
+    ]
     # What a large notch leaves of a side is too short to tell its direction.
     lines = [
         (point, opposite if abs(direction) < abs(opposite) / 2 else direction)

@@ -47,7 +47,7 @@ def _is_off_the_face(defect: Defect, match: Match) -> bool:
     half = (last - first) / 2
     insets_mm = np.minimum(_SPINE_INSETS_MM, min(half.real * scale.x, half.imag * scale.y))
     arms = half - insets_mm * complex(1 / scale.x, 1 / scale.y)
-    spines_px = first + half + np.outer(np.append(arms, arms.conj()), _SPINE_STEPS)
+    spines_px = np.asarray(first + half + np.outer(np.append(arms, arms.conj()), _SPINE_STEPS))
     spines = match.frame.from_belt(sighting.geometry.to_mm(spines_px, sighting.thickness_mm))
     on_panel = match.frame.depth_mm(spines) > EDGE_MARGIN_MM
     return any(
