@@ -19,6 +19,7 @@ class Sample:
     faulty: bool
     pixels: Pixels
     corners_px: Floats
+    """Clockwise from the top left."""
 
     @classmethod
     def render(
@@ -46,7 +47,9 @@ class Sample:
             defects=blemishes,
             plain=plain,
         )
-        return cls(part, made or part, bool(made or blemishes), scan.pixels, scan.corners_px)
+        # Turned once, the template's origin is at the top left, and its length runs down the image.
+        corners_px = scan.corners_px[[0, 3, 2, 1]]
+        return cls(part, made or part, bool(made or blemishes), scan.pixels, corners_px)
 
 
 class TriggerFault(StrEnum):
