@@ -1,6 +1,7 @@
 """The station's figures for Prometheus."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 
 from prometheus_client import (
@@ -16,6 +17,7 @@ from prometheus_client.registry import Collector
 
 from inspector.judgement.result import Result, Verdict
 from inspector.reasons import Cause
+from inspector.records.database import StorageError
 from inspector.station.station import Station
 from inspector.station.status import Health, State
 
@@ -79,10 +81,13 @@ class Metrics(Collector):
             ("live", "Every stage has made progress lately.", status.live),
             ("ready", "A panel that came now would be inspected.", status.ready),
             ("stop_line", "The PLC is asked to stop the line.", status.stop_line),
-            ("drift_warnings", "Features heading for a limit.", len(records.charts.warnings())),
             ("disk_free_bytes", "Free space beside the records.", usage.free_bytes),
         ):
             yield GaugeMetricFamily(f"inspector_{name}", meaning, float(value))
+        # Broken records must not take the scrape, and with it their own alarm, down.
+        with suppress(StorageError):
+            drifting = len(records.charts.warnings())
+            yield GaugeMetricFamily("inspector_drift_warnings", "Heading for a limit.", drifting)
         yield _gauges(
             "state",
             "1 for the station's present state.",

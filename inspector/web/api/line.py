@@ -49,7 +49,7 @@ class Overview(BaseModel):
 
 class Selection(Input):
     part: PartName | None
-    """None ends the selection."""
+    """With none, the station identifies each panel."""
 
 
 def _status(web: Context) -> Status:
@@ -118,7 +118,7 @@ async def acknowledge_alarm(web: Web, code: str) -> None:
 
 @router.put("/selected-part", dependencies=[OPERATOR])
 def select_part(web: Web, selection: Selection) -> Selection:
-    """Choose the part that panels are held against. The choice survives a restart."""
+    """Choose the part of panels that come without a code. The choice survives a restart."""
     try:
         web.station.select_part(selection.part)
     except UnusableError as error:
