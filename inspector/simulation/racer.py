@@ -17,6 +17,7 @@ from inspector.acquisition.signals import LAST_BLOCK_ID, TRIGGER_COUNTER_SIZE
 from inspector.findings import Pixels
 from inspector.simulation.belt import Belt, Fault, Span
 from inspector.simulation.racer_nodes import CHUNKS, TICK_HZ, Nodes, Parameter
+from inspector.simulation.racer_shading import Shading, white_sheet
 from inspector.simulation.racer_view import View
 
 _NO_RESULT = SimpleNamespace(IsValid=lambda: False)
@@ -40,18 +41,21 @@ _GATED = {
 
 class SimulatedRacer:
     def __init__(self, belt: Belt) -> None:
+        self.target = white_sheet(belt.settings.width_px)
+        """What it sees while it runs freely, in gray levels at 100 µs."""
+        self.shading = Shading()
         self._view = View(belt)
 
     def connect(self) -> "_Device":
         self._view.advance()
         if self._view.outage(self._view.position_mm) not in (None, Fault.LOCKED):
             raise genicam.RuntimeException("no device is available")
-        return _Device(self._view)
+        return _Device(self, self._view)
 
 
 class _Device:
-    def __init__(self, view: View) -> None:
-        self._view, self._belt = view, view.belt
+    def __init__(self, racer: SimulatedRacer, view: View) -> None:
+        self._racer, self._view, self._belt = racer, view, view.belt
         self._connected_mm = view.position_mm
         self._booted_at = time.monotonic() - 100
         self._latched_at = 0.0
@@ -61,7 +65,8 @@ class _Device:
             "GevTimestampTickFrequency": lambda: TICK_HZ,
             "GevTimestampControlLatch": lambda: setattr(self, "_latched_at", time.monotonic()),
             "GevTimestampValue": lambda: self._ticks(self._latched_at),
-            "ShadingSetActivate": lambda: None,
+            "ResultingLineRateAbs": self._line_rate_hz,
+            "ShadingSetActivate": lambda: racer.shading.activate(self._nodes),
             "ShadingStatus": lambda: "NoError",
         }
         self._nodes = Nodes(live, self._check_present)
@@ -179,13 +184,18 @@ class _Device:
             complete=Fault.INCOMPLETE_FRAME not in faults,
         )
 
+    def _line_rate_hz(self) -> float:
+        fastest_hz = max_line_rate_hz(self._nodes.get("ExposureTimeAbs"))
+        if self._nodes.get("TriggerMode", "LineStart") == "On":
+            return fastest_hz
+        return float(min(fastest_hz, self._nodes.get("AcquisitionLineRateAbs")))
+
     def _free_frame(self) -> Any:
         height = self._nodes.get("Height")
-        time.sleep(height / self._nodes.get("AcquisitionLineRateAbs"))
-        self._view.advance()
-        line = round(self._view.position_mm / self._belt.scale.y)
-        row = self._view.rows(line, line + 1, self._nodes.get("ExposureTimeAbs"))
-        return self._result(row.repeat(height, axis=0), time.monotonic(), (0, 0, 0, height))
+        time.sleep(height / self._line_rate_hz())
+        self._block_id = self._block_id % LAST_BLOCK_ID + 1
+        rows = self._racer.shading.expose(self._racer.target, self._nodes)
+        return self._result(rows, time.monotonic(), (0, 0, 0, height))
 
     def _result(
         self, rows: Pixels, began_at: float, counters: tuple[int, ...], complete: bool = True

@@ -17,6 +17,7 @@ CHUNKS = (
 
 _LINES = ("Line1", "Line2", "Line3")
 _FLAG = (False, True)
+_SHADING_SETS = ("DefaultShadingSet", "UserShadingSet1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,8 @@ _NODES: dict[str, tuple[tuple[Any, ...] | _Range, str | None]] = {
     "TriggerDelayLineTriggerCount": (_Range(0, 65_535), "TriggerSelector"),
     "ShadingSelector": (("OffsetShading", "GainShading"), None),
     "ShadingEnable": (_FLAG, "ShadingSelector"),
-    "ShadingSetSelector": (("DefaultShadingSet", "UserShadingSet1"), "ShadingSelector"),
+    "ShadingSetSelector": (_SHADING_SETS, "ShadingSelector"),
+    "ShadingSetDefaultSelector": (_SHADING_SETS, "ShadingSelector"),
     "ShadingSetCreate": (("Off", "Once"), "ShadingSelector"),
 }
 _LOCKED_WHILE_GRABBING = ("PixelFormat", "Width", "Height", "ChunkModeActive", "ChunkEnable")
@@ -84,6 +86,9 @@ class Nodes:
         default = allowed.low if isinstance(allowed, _Range) else allowed[0]
         return self._values.get((name, selected), default)
 
+    def put(self, name: str, selected: str | None, value: Any) -> None:
+        self._values[name, selected] = value
+
     def read(self, name: str) -> Any:
         self._check()
         return self._live[name]() if name in self._live else self.get(name, self._selected(name))
@@ -100,7 +105,7 @@ class Nodes:
             else value in allowed
         ):
             raise genicam.OutOfRangeException(f"{name} cannot be {value}")
-        self._values[name, selected] = value
+        self.put(name, selected, value)
 
     def maximum(self, name: str) -> int:
         allowed = _NODES[name][0]

@@ -1,0 +1,47 @@
+"""The simulated racer's picture of a still target, and its flat-field correction."""
+
+import numpy as np
+
+from inspector.findings import Floats, Pixels
+from inspector.simulation.racer_nodes import Nodes
+
+_TARGET_EXPOSURE_US = 100.0
+_DARK_LEVEL = 2.0
+_NOISE = 0.7
+
+
+def white_sheet(width_px: int) -> Floats:
+    """As a wide lens sees it: darker towards both ends."""
+    return 200 * np.cos(np.linspace(-0.45, 0.45, width_px)) ** 4
+
+
+class Shading:
+    """The user's shading sets, which the camera keeps over a restart."""
+
+    def __init__(self) -> None:
+        self._stored: dict[str, Floats] = {}
+        self._active: dict[str, Floats] = {}
+        self._rng = np.random.default_rng(0)
+
+    def activate(self, nodes: Nodes) -> None:
+        kind = nodes.get("ShadingSelector")
+        self._active.pop(kind, None)
+        if nodes.get("ShadingSetSelector", kind) == "UserShadingSet1" and kind in self._stored:
+            self._active[kind] = self._stored[kind]
+
+    def expose(self, target: Floats, nodes: Nodes) -> Pixels:
+        """One frame. A set that is being created is made from it."""
+        row = target * nodes.get("ExposureTimeAbs") / _TARGET_EXPOSURE_US + _DARK_LEVEL
+        row = np.minimum(row, 255.0)
+        if (dark := self._reference("OffsetShading", row, nodes)) is not None:
+            row = row - dark
+        if (white := self._reference("GainShading", row, nodes)) is not None:
+            row = row * white.max() / np.maximum(white, 1)
+        noise = self._rng.standard_normal((nodes.get("Height"), len(row)), np.float32) * _NOISE
+        return np.asarray(np.rint(row + noise).clip(0, 255), np.uint8)
+
+    def _reference(self, kind: str, row: Floats, nodes: Nodes) -> Floats | None:
+        if nodes.get("ShadingSetCreate", kind) == "Once":
+            nodes.put("ShadingSetCreate", kind, "Off")
+            self._stored[kind] = row
+        return self._active.get(kind) if nodes.get("ShadingEnable", kind) else None
