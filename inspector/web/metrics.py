@@ -73,21 +73,15 @@ class Metrics(Collector):
             self._stages.labels(stage).observe(spent_ms / 1000)
 
     def collect(self) -> Iterator[Metric]:
-        status, records = self._station.status(), self._station.records
-        usage = records.usage()
+        status = self._station.status()
         about = {"version": VERSION, "provider": status.provider}
         yield InfoMetricFamily("inspector_station", "The software and its provider.", about)
         for name, meaning, value in (
             ("live", "Every stage has made progress lately.", status.live),
             ("ready", "A panel that came now would be inspected.", status.ready),
             ("stop_line", "The PLC is asked to stop the line.", status.stop_line),
-            ("disk_free_bytes", "Free space beside the records.", usage.free_bytes),
         ):
             yield GaugeMetricFamily(f"inspector_{name}", meaning, float(value))
-        # Broken records must not take the scrape, and with it their own alarm, down.
-        with suppress(StorageError):
-            drifting = len(records.charts.warnings())
-            yield GaugeMetricFamily("inspector_drift_warnings", "Heading for a limit.", drifting)
         yield _gauges(
             "state",
             "1 for the station's present state.",
@@ -109,6 +103,15 @@ class Metrics(Collector):
                 for alarm in self._station.alarms.active()
             },
         )
+        # Broken records must not take the scrape, and with it their own alarm, down.
+        with suppress(StorageError, OSError):
+            yield from self._of_records()
+
+    def _of_records(self) -> Iterator[Metric]:
+        records = self._station.records
+        usage, drifting = records.usage(), len(records.charts.warnings())
+        yield GaugeMetricFamily("inspector_drift_warnings", "Heading for a limit.", drifting)
+        yield GaugeMetricFamily("inspector_disk_free_bytes", "Free space.", usage.free_bytes)
         yield _gauges(
             "stored_bytes",
             "Space that the records take.",

@@ -37,7 +37,7 @@ def test_a_panel_from_the_belt_reaches_the_list_and_the_metrics(line, connect):
     assert figures["inspector_verdict_latency_seconds_count",] == 1
 
 
-def test_a_station_that_has_not_started_is_live_but_not_ready(line, tmp_path):
+def test_a_station_answers_before_it_has_started_and_when_its_records_are_broken(line, tmp_path):
     with (
         SimulatedLine(line.layout, tmp_path) as cold,
         serving(cold.station, WebSettings(port=0)) as url,
@@ -48,6 +48,13 @@ def test_a_station_that_has_not_started_is_live_but_not_ready(line, tmp_path):
         assert (ready.status_code, ready.json()["state"]) == (503, "starting")
         assert client.get(f"{API}/overview").json()["production"]["recent"] == []
         assert metrics(client)["inspector_ready",] == 0
+
+        for file in tmp_path.glob("records.sqlite*"):
+            with file.open("r+b") as damaged:
+                damaged.write(b"x" * file.stat().st_size)
+        assert client.get(f"{API}/panels").status_code == 503
+        wait_until(lambda: client.get(f"{API}/overview").json()["production"] is None)
+        assert metrics(client)["inspector_live",] == 1
 
 
 def test_a_fault_shows_in_health_status_and_metrics_until_it_ends(line, connect, alarm):

@@ -26,7 +26,8 @@ class Status(StationStatus):
     name: str
     version: str
     alarms: list[Alarm]
-    disk: Usage
+    disk: Usage | None
+    """None while the records cannot be read."""
 
 
 class AlarmList(BaseModel):
@@ -53,13 +54,15 @@ class Selection(Input):
 
 
 def _status(web: Context) -> Status:
-    station = web.station
+    station, disk = web.station, None
+    with suppress(StorageError, OSError):
+        disk = station.records.usage()
     return Status(
         **dict(station.status()),
         name=web.settings.name,
         version=VERSION,
         alarms=station.alarms.active(),
-        disk=station.records.usage(),
+        disk=disk,
     )
 
 

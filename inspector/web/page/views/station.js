@@ -89,7 +89,9 @@ const stationFacts = ({ version, started_at, provider, calibration_version, disk
   Started: moment(started_at),
   Inference: PROVIDERS[provider] ?? provider,
   Calibration: calibration_version,
-  Disk: `${gigabytes(disk.results_bytes)} of results, ${gigabytes(disk.images_bytes)} of images, ${gigabytes(disk.free_bytes)} free`,
+  Disk:
+    disk &&
+    `${gigabytes(disk.results_bytes)} of results, ${gigabytes(disk.images_bytes)} of images, ${gigabytes(disk.free_bytes)} free`,
 });
 
 async function change(done, method, path, body) {
