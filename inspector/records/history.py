@@ -149,10 +149,11 @@ class History:
 def _matching_ids(where: Filter) -> str:
     """A query that walks one index in id order, however rare the matches are."""
     conditions = ["p.at_ms >= :since AND p.at_ms < :until", "x.id BETWEEN :first AND :last"]
-    verdicts = [where.verdict] if where.verdict else list(Verdict)
+    verdicts = [f"'{v}'" for v in Verdict if where.verdict in (None, v)]
     if where.mark:
-        # People review few panels, so the other conditions are just checked on each.
+        # People review few panels, so one run checks the other conditions on each.
         source, keyed = "reviews x", "p"
+        verdicts = [", ".join(verdicts)]
         conditions.append("mark = :mark")
         if where.cause:
             conditions.append(":cause IN (SELECT value FROM json_each(p.causes))")
@@ -168,7 +169,7 @@ def _matching_ids(where: Filter) -> str:
     # The indexes hold each verdict apart; SQLite merges the three runs as it goes.
     runs = [
         f"SELECT x.id FROM {source} CROSS JOIN panels p ON p.id = x.id"
-        f" WHERE {keyed}.verdict = '{Verdict(verdict)}' AND {' AND '.join(conditions)}"
+        f" WHERE {keyed}.verdict IN ({verdict}) AND {' AND '.join(conditions)}"
         for verdict in verdicts
     ]
     return f"{' UNION ALL '.join(runs)} ORDER BY 1 DESC LIMIT :limit"
