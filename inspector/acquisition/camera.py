@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from typing import NoReturn
 
 from inspector.acquisition.camera_settings import CameraSettings
 from inspector.acquisition.joining import Joiner
@@ -44,15 +45,11 @@ class Camera:
         self._troubles = Troubles(alarms)
         self._joiner = self._new_joiner()
         self._wanted_us = settings.exposure_us
+        self._has_frozen = False
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
 
-    @property
-    def belt_speed_mm_s(self) -> float:
-        return self._joiner.encoder.speed_mm_s
-
     def start(self) -> None:
-        self._troubles.report(Trouble.DISCONNECTED, "starting")
         self.progress_at = time.monotonic()
         self._thread.start()
 
@@ -75,7 +72,7 @@ class Camera:
                 with closing(Racer(self._settings, self._connect)) as racer:
                     racer.configure(self._mm_per_line)
                     self._stream(racer)
-                trouble, detail = Trouble.DISCONNECTED, "the station is stopping"
+                break
             except CameraError as error:
                 trouble, detail = error.trouble, error.detail
             except DeviceError as error:
@@ -90,6 +87,8 @@ class Camera:
             self._troubles.clear(*(other for other in _CONNECTION if other is not trouble))
             self.progress_at = time.monotonic()
             self._stopping.wait(retry_s)
+        self.connected = False
+        self._joiner.stop()
 
     def _stream(self, racer: Racer) -> None:
         joiner = self._joiner
@@ -97,8 +96,7 @@ class Camera:
         racer.start()
         self.description = racer.description
         while not self._stopping.is_set():
-            if inputs := racer.inputs():
-                joiner.sense(inputs)
+            joiner.sense(racer.inputs())
             if not self.connected:
                 self.connected = True
                 self._troubles.clear(*_CONNECTION)
@@ -107,9 +105,15 @@ class Camera:
                     tried_us = self._expose(racer)
                 joiner.idle()
                 if joiner.frozen:
-                    joiner.spoil(Trouble.FROZEN)
-                    raise CameraError(Trouble.DISCONNECTED, "it froze")
+                    self._thaw(racer)
             self.progress_at = time.monotonic()
+
+    def _thaw(self, racer: Racer) -> NoReturn:
+        """A new connection is quick and mostly enough; if it was not, the camera must reboot."""
+        if self._has_frozen and not self._joiner.has_had_frames:
+            racer.execute("DeviceReset")
+        self._has_frozen = True
+        raise CameraError(Trouble.DISCONNECTED, "it froze")
 
     def _expose(self, racer: Racer) -> float:
         """A refused exposure costs the parts that ask for it, not the connection."""

@@ -12,7 +12,7 @@ _LEAST_CLOSED_MM = 10.0
 
 
 class CameraSettings(Settings):
-    serial_number: str = Field(min_length=1)
+    serial_number: str = Field(min_length=1, coerce_numbers_to_str=True)
     features_file: SettingsPath | None = None
     """A .pfs file from pylon Viewer, loaded first; the settings here override it."""
 
@@ -42,7 +42,7 @@ class CameraSettings(Settings):
     packet_size_bytes: int = Field(1500, ge=220)
     packet_delay_ticks: int = Field(0, ge=0)
     drain_s: float = Field(0.05, gt=0, le=2)
-    """How long after the gate closes its last frame may still arrive."""
+    """How long a frame may take to arrive, beyond its time on the link."""
     max_memory_mb: int = Field(600, ge=1)
 
     @model_validator(mode="after")

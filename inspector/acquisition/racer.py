@@ -12,6 +12,7 @@ from inspector.acquisition.encoder import ROCKING_MM
 from inspector.acquisition.signals import (
     ENCODER_COUNTER_SIZE,
     LAST_BLOCK_ID,
+    LINK_LINE_RATE_HZ,
     Counters,
     Frame,
     Inputs,
@@ -23,7 +24,6 @@ Connect = Callable[[], Any]
 
 DeviceError = genicam.GenericException
 LINE_OVERHEAD_US = 5.4
-LINK_LINE_RATE_HZ = 17_000
 SHADINGS = ("OffsetShading", "GainShading")
 
 _BUFFERED_ROWS = 24_000
@@ -75,8 +75,6 @@ class Racer:
             raise CameraError(trouble, str(error)) from error
         info = self._device.GetDeviceInfo()
         self.description = f"{info.GetModelName()} {info.GetSerialNumber()}"
-        # pylon's emulator has no inputs, line trigger or counters; its frames are joined by height.
-        self._emulated = info.GetDeviceClass() == "BaslerCamEmu"
 
     def close(self) -> None:
         self._device.DestroyDevice()
@@ -114,21 +112,16 @@ class Racer:
         self.write(OffsetX=offset.Max // 2 // offset.Inc * offset.Inc)
         self.write(AcquisitionMode="Continuous", ExposureMode="Timed")
         self.write(ExposureTimeAbs=settings.exposure_us)
-        if self._emulated:
-            self.write(TriggerSelector="FrameStart", TriggerMode="On", TriggerSource="Software")
-        else:
-            self._configure_stream()
-            self._configure_triggers(mm_per_line)
+        self._configure_stream()
+        self._configure_triggers(mm_per_line)
         self.write(Height=settings.frame_height_px)  # last: its range depends on the rest
 
     def start(self) -> None:
         self.write(MaxNumBuffer=math.ceil(_BUFFERED_ROWS / self._settings.frame_height_px))
         self._device.StartGrabbing(pylon.GrabStrategy_OneByOne)
 
-    def inputs(self) -> Inputs | None:
+    def inputs(self) -> Inputs:
         self._check_present()
-        if self._emulated:
-            return None
         after = time.monotonic()
         if after >= self._latch_due_at:
             self._align_clocks()
@@ -152,10 +145,12 @@ class Racer:
             result.Release()
         return True
 
-    def _stamps(self, result: Any) -> tuple[float, Counters | None]:
-        if self._emulated:
-            return time.monotonic(), None
-        trigger, index, ignored, triggers = (getattr(result, f"Chunk{n}").Value for n in _CHUNKS)
+    def _stamps(self, result: Any) -> tuple[float, Counters]:
+        try:
+            chunks = [getattr(result, f"Chunk{name}").Value for name in _CHUNKS]
+        except AttributeError as error:
+            raise CameraError(Trouble.SETTINGS, f"a frame lacks its counters: {error}") from error
+        trigger, index, ignored, triggers = chunks
         began_at = min(result.TimeStamp / self._tick_hz + self._clock_offset_s, time.monotonic())
         return began_at, Counters(trigger, index, ignored, triggers - result.Height)
 

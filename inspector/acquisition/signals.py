@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from inspector.findings import Pixels
 
+LINK_LINE_RATE_HZ = 17_000
 LAST_BLOCK_ID = 65535
 TRIGGER_COUNTER_SIZE = 1 << 32
 ENCODER_COUNTER_SIZE = 1 << 15
@@ -26,6 +27,7 @@ class Frame:
     """A view of the driver's buffer, which must not be kept. None if it arrived incomplete."""
     block_id: int | None
     began_at: float
+    """The monotonic time of its first row."""
     counters: Counters | None = None
 
 

@@ -62,7 +62,7 @@ class Trouble(Enum):
     )
     FROZEN = _Text(
         "the camera sent no frames although the belt moved",
-        "The station reconnects by itself. If this stays, switch the camera off and on.",
+        "The station reconnects, then reboots it. If this stays, switch the camera off and on.",
     )
     ENCODER_STOPPED = _Text(
         "a panel passed the sensor while the encoder stood still",

@@ -44,6 +44,7 @@ class SimulatedRacer:
         self.target = white_sheet(belt.settings.width_px)
         """What it sees while it runs freely, in gray levels at 100 µs."""
         self.shading = Shading()
+        self.reboots = 0
         self._view = View(belt)
 
     def connect(self) -> "_Device":
@@ -67,6 +68,7 @@ class _Device:
             "GevTimestampValue": lambda: self._ticks(self._latched_at),
             "ResultingLineRateAbs": self._line_rate_hz,
             "ShadingSetActivate": lambda: racer.shading.activate(self._nodes),
+            "DeviceReset": lambda: setattr(racer, "reboots", racer.reboots + 1),
             "ShadingStatus": lambda: "NoError",
         }
         self._nodes = Nodes(live, self._check_present)
@@ -89,7 +91,6 @@ class _Device:
         return SimpleNamespace(
             GetModelName=lambda: "raL6144-16gm (simulated)",
             GetSerialNumber=lambda: self._belt.settings.serial_number,
-            GetDeviceClass=lambda: "BaslerGigE",
         )
 
     def IsCameraDeviceRemoved(self) -> bool:
@@ -103,7 +104,13 @@ class _Device:
         self._view.advance()
         self._nodes.grabbing = True
         self._done_mm = self._view.position_mm
-        self._silent = any(self._nodes.get(*node) != value for node, value in _GATED.items())
+        multiplier, pre_divider, post_divider = (
+            self._nodes.get(f"FrequencyConverter{name}")
+            for name in ("Multiplier", "PreDivider", "PostDivider")
+        )
+        geared = multiplier / (pre_divider * post_divider) == self._belt.settings.lines_per_tick
+        wired = all(self._nodes.get(*node) == value for node, value in _GATED.items())
+        self._silent = not (geared and wired)
 
     def RetrieveResult(self, timeout_ms: int, handling: int) -> Any:
         if not self._nodes.grabbing:

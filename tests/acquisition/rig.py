@@ -1,6 +1,5 @@
 """The real driver over the simulated racer and belt."""
 
-import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -12,6 +11,7 @@ from inspector.alarms import Alarms
 from inspector.findings import Scale
 from inspector.simulation.belt import Belt, Load
 from inspector.simulation.racer import SimulatedRacer
+from tests.acquisition.clock import virtual_time
 
 SCALE = Scale(1.0, 1.0)
 WIDTH = 256
@@ -45,13 +45,6 @@ def is_whole(scan, fed):
     )
 
 
-def until(condition):
-    give_up_at = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < give_up_at
-        time.sleep(0.002)
-
-
 class RememberedAlarms(Alarms):
     def __init__(self):
         super().__init__()
@@ -63,28 +56,34 @@ class RememberedAlarms(Alarms):
 
 
 @contextmanager
-def running(time_scale=4.0, speed_mm_s=1000.0, **changes):
-    belt = Belt(settings(**changes), SCALE, speed_mm_s=speed_mm_s, time_scale=time_scale)
-    scans, alarms = [], RememberedAlarms()
-    camera = Camera(belt.settings, SCALE, alarms, scans.append, SimulatedRacer(belt).connect)
+def running(speed_mm_s=1000.0, wiring=None, **changes):
+    """`wiring` is what the line is really like, if the settings are wrong about it."""
+    belt = Belt(wiring or settings(**changes), SCALE, speed_mm_s=speed_mm_s)
+    racer, scans, alarms = SimulatedRacer(belt), [], RememberedAlarms()
 
     def run(*loads):
-        """Feed the loads, and give the scans that they caused once all have ended."""
+        """Feed the loads, and give the scans that began until the belt was clear."""
         count = len(scans)
-        with belt._lock:
-            passages = [belt.feed(each) for each in loads]
-        end_mm = max(max(p.end_mm, *(p.outage_mm or (0,))) for p in passages)
-        for _ in range(3):
-            since = max(belt.time_at(end_mm), time.monotonic())
-            until(lambda at=since: camera.connected and camera.progress_at > at + 0.006)
-        until(lambda: all(scan.ended_at for scan in scans))
+        for each in loads:
+            belt.feed(each)
+        end_mm = max(max(p.end_mm, *(p.outage_mm or (0,))) for p in belt.planned(0))
+        clock.run_for(belt.time_at(end_mm) - clock.now + 0.1)
         return scans[count:]
 
-    camera.start()
-    try:
-        until(lambda: camera.connected and not alarms.active())
-        alarms.seen.clear()
-        belt.start()
-        yield SimpleNamespace(run=run, belt=belt, camera=camera, alarms=alarms, scans=scans)
-    finally:
-        camera.stop()
+    with virtual_time() as clock:
+        camera = Camera(settings(**changes), SCALE, alarms, scans.append, racer.connect)
+        camera.start()
+        try:
+            clock.run_for(0.01)
+            belt.start()
+            yield SimpleNamespace(
+                run=run,
+                clock=clock,
+                belt=belt,
+                racer=racer,
+                camera=camera,
+                alarms=alarms,
+                scans=scans,
+            )
+        finally:
+            camera.stop()
