@@ -1,4 +1,4 @@
-"""Verdict latency with 50 pages open, and with an export running, against an unwatched station.
+"""Verdict latency with 50 pages open, an export running, or a flood of requests, against none.
 
 The demo's panels run through the real station, and the latency is from the end of a scan to its
 verdict in the PLC. The loads take turns, on the same panels. A page here is a connection that
@@ -68,6 +68,12 @@ def export(address: str) -> None:
         get(connection, "panels.csv")
 
 
+def flood(address: str) -> None:
+    connection = HTTPConnection(address)
+    while True:
+        get(connection, "panels?limit=1000")
+
+
 def visit(address: str, visitors: list, started) -> None:
     """Ends as soon as one visitor fails, so that a load that is not there cannot look cheap."""
     failed = threading.Event()
@@ -101,10 +107,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--panels", type=int, default=12, help="in each round, under each load")
     options = parser.parse_args()
-    loads = {"unwatched": [], f"{options.pages} pages": [page] * options.pages, "export": [export]}
+    loads = {
+        "unwatched": [],
+        f"{options.pages} pages": [page] * options.pages,
+        "export": [export],
+        "flood": [flood] * 4,
+    }
     samples = list(itertools.islice(demo.production(seed=0), options.panels))
     latest: list[float] = []
-    latencies_s = defaultdict(list)
+    latencies_s, cores = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         fill(Path(folder), 10_000)
         with (
@@ -118,7 +129,9 @@ def main() -> None:
             for _, (name, visitors) in itertools.product(range(options.rounds), loads.items()):
                 with visited(url, visitors):
                     latest.clear()
+                    cpu_s, started = time.process_time(), time.monotonic()
                     line.outcome([line.feed(sample) for sample in samples][-1])
+                    cores[name].append((time.process_time() - cpu_s) / (time.monotonic() - started))
                 latencies_s[name] += latest
 
     base_s = np.percentile(latencies_s["unwatched"], [50, 95])
@@ -128,6 +141,7 @@ def main() -> None:
         print(
             f"{name:10} {len(values)} verdicts   median {median * 1000:6.1f} ms (x{ratios[0]:.2f})"
             f"   p95 {p95 * 1000:6.1f} ms (x{ratios[1]:.2f})"
+            f"   station busy {np.mean(cores[name]):.2f} cores"
         )
 
 

@@ -21,6 +21,7 @@ from inspector.web.spreadsheet import csv_chunks
 router = APIRouter(tags=["panels"])
 
 RecordId = Annotated[int, Path(alias="id", ge=1)]
+_PAGE = TypeAdapter(Page)
 _PANEL = TypeAdapter(Panel)
 _NO_PANEL = "id: no such panel is stored."
 _NO_IMAGE = "name: no such image is stored for this panel."
@@ -49,10 +50,15 @@ class Opinion(Input):
     note: str = Field("", max_length=1000)
 
 
-@router.get("/panels")
-def list_panels(web: Web, search: Annotated[PagedSearch, Query()]) -> Page:
+@router.get("/panels", response_model=Page)
+async def list_panels(web: Web, search: Annotated[PagedSearch, Query()]) -> Response:
     """Newest first. Pass `next_before` as `before` for the next page."""
-    return web.station.records.history.page(search.where, limit=search.limit, before=search.before)
+
+    def build() -> bytes:
+        history = web.station.records.history
+        return _PAGE.dump_json(history.page(search.where, limit=search.limit, before=search.before))
+
+    return Response(await web.pacing.chore(build), media_type="application/json")
 
 
 @router.get("/statistics")
