@@ -48,7 +48,7 @@ class PlcLink:
         self._settings, self._alarms = settings, alarms
         self._signals, self._on_poll, self._on_delivered = signals, on_poll, on_delivered
         self._modbus = Modbus(settings)
-        self._readings = Readings(settings.byte_order)
+        self._readings = Readings(settings)
         self._outbox: deque[Delivery] = deque()
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="plc", daemon=True)

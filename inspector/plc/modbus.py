@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ConnectionException, ModbusException
-from pymodbus.pdu import ModbusPdu
+from pymodbus.pdu import ModbusPdu, PDUexception
 
 from inspector.plc.settings import PlcSettings
 
@@ -51,11 +51,12 @@ class Modbus:
 
     def read(self, address: int, count: int) -> list[int]:
         unit = self._settings.unit
-        return self._call(
+        answer = self._call(
             f"a read of registers {address}-{address + count - 1}",
             lambda: self._client.read_holding_registers(address, count=count, device_id=unit),
             lambda reply: len(reply.registers) == count,
-        ).registers
+        )
+        return list(answer.registers)
 
     def write(self, address: int, values: list[int]) -> None:
         self._call(
@@ -78,7 +79,7 @@ class Modbus:
         except ModbusException:
             problem = f"did not answer {what} within {self._settings.timeout_s:g} s"
         else:
-            if reply.isError():
+            if isinstance(reply, PDUexception):
                 code = reply.exception_code
                 problem = f"refused {what}: {_EXCEPTIONS.get(code, f'exception {code}')}"
                 remedy = "Map both register blocks in the PLC, or correct their bases in [plc]."

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 from inspector.plc import registers
-from inspector.plc.registers import Command, Order
-
-PLC_CYCLE_S = 0.02
-"""The longest that a PLC may take from the sensor's edge to the announcement in its registers."""
+from inspector.plc.registers import Command
+from inspector.plc.settings import PlcSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +31,8 @@ class Poll:
 
 
 class Readings:
-    def __init__(self, byte_order: Order) -> None:
-        self._byte_order = byte_order
+    def __init__(self, settings: PlcSettings) -> None:
+        self._settings = settings
         self._block: list[int] | None = None
         self._complete_until = 0.0
         self.heartbeat_at: float | None = None
@@ -47,7 +45,7 @@ class Readings:
         previous = self._block or block
         if block[registers.PLC_HEARTBEAT] != previous[registers.PLC_HEARTBEAT]:
             self.heartbeat_at = answered_at
-        code = registers.decode_part_code(block[registers.PART_CODE :], self._byte_order)
+        code = registers.decode_part_code(block[registers.PART_CODE :], self._settings.byte_order)
 
         announcement = None
         panel_id, previous_id = block[registers.PANEL_ID], previous[registers.PANEL_ID]
@@ -58,5 +56,5 @@ class Readings:
             announcement = Announcement(panel_id, code, self._complete_until, answered_at, in_turn)
 
         risen = block[registers.COMMANDS] & ~previous[registers.COMMANDS]
-        self._block, self._complete_until = block, asked_at - PLC_CYCLE_S
+        self._block, self._complete_until = block, asked_at - self._settings.cycle_s
         return Poll(announcement, code, self._complete_until, bool(risen & Command.RESET_STOP))

@@ -29,6 +29,8 @@ class PlcSettings(Settings):
     code_length: int = Field(32, ge=0, le=128, multiple_of=2)
     """Characters in the part code; 0 if the PLC does not name parts."""
 
+    cycle_s: float = Field(0.03, ge=0, le=0.5)
+    """The longest that the PLC takes from the trigger to the announcement in its registers."""
     poll_s: float = Field(0.01, ge=0.002, le=0.5)
     timeout_s: float = Field(0.5, gt=0, le=3)
     heartbeat_timeout_s: float = Field(2.5, gt=0)

@@ -114,7 +114,7 @@ def run(
         if stop.wait(due_at - time.monotonic()):
             return
         due_at = time.monotonic() + PACE_S
-        if mend_at and due_at > mend_at:
+        if mend_at and time.monotonic() > mend_at:
             line.plc.suffer(None)
             mend_at = None
         mishap = mishaps[next(order)] if faults and number % _FAULT_EVERY == 0 else None

@@ -48,10 +48,11 @@ class LineConfig(Config):
     def _check(self) -> Self:
         if self.parts.library is None:
             raise ValueError("parts.library: required, but missing")
-        if self.line.tracking and self.line.window_s < 5 * self.plc.poll_s:
+        if self.line.tracking and self.line.window_s < self.plc.cycle_s + 4 * self.plc.poll_s:
             raise ValueError(
-                f"line.window_s ({self.line.window_s:g}) is too short to hold five times "
-                f"plc.poll_s ({self.plc.poll_s:g}), so panels would be lost; poll faster"
+                f"line.window_s ({self.line.window_s:g}) must hold plc.cycle_s "
+                f"({self.plc.cycle_s:g}) and four times plc.poll_s ({self.plc.poll_s:g}), or "
+                "panels would be lost"
             )
         if self.line.stuck_s < 8 * self.plc.timeout_s:
             raise ValueError(

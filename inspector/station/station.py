@@ -1,6 +1,7 @@
 """The running station: the one place that wires camera, inspection, records and PLC together."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -35,6 +36,8 @@ from inspector.station.watchdog import Watchdog
 
 _log = logging.getLogger(__name__)
 
+_CONNECTING_S = 3.0
+"""Until then, a device that has not answered yet is part of starting, not a fault."""
 _LONGEST_FINISH_S = 10.0
 """A belt that stands mid-panel must not keep the station from stopping."""
 _STATE_CODES = {
@@ -53,7 +56,8 @@ class Station:
         self.config, line = config, config.line
         self._geometry = config.geometry.load()
         self._started_at = datetime.now(UTC)
-        self._armed = self._has_been_ready = False
+        self._armed = False
+        self._starting_until = math.inf
         self._stopping = threading.Event()
         self._delivery_listeners: list[Callable[[float], None]] = []
         self.alarms = Alarms()
@@ -121,7 +125,7 @@ class Station:
         self._camera.start()
         undo.callback(self._camera.stop)
         watch("camera", self._camera)
-        self._armed = True
+        self._armed, self._starting_until = True, time.monotonic() + _CONNECTING_S
         _log.info("models are warm on %s", inspector.vision.provider)
 
     def close(self) -> None:
@@ -193,16 +197,13 @@ class Station:
 
     def _causes(self) -> list[str]:
         blocking = [alarm for alarm in self.alarms.active() if alarm.blocking]
-        named = {alarm.code.partition(".")[0] for alarm in blocking}
         causes = [alarm.message for alarm in blocking]
         causes += [f"The {stage} stage makes no progress" for stage in self._watchdog.stalled()]
         if self._stopping.is_set():
             causes.append("The station is stopping")
         elif not self._armed:
             causes.append("Loading the parts and warming up the models")
-        elif not self._camera.connected and "camera" not in named:
-            causes.append("Connecting to the camera")
-        if not self._link.has_heard_plc and "plc" not in named:
+        if not self._link.has_heard_plc and not any(a.code.startswith("plc.") for a in blocking):
             causes.append("Waiting for the PLC's heartbeat")
         return causes
 
@@ -210,10 +211,9 @@ class Station:
         if self._stopping.is_set():
             return State.STOPPING
         if not causes:
-            self._has_been_ready = True
+            self._starting_until = 0.0
             return State.OBSERVING if self.config.line.observe_only else State.READY
-        faulty = self._armed and any(alarm.blocking for alarm in self.alarms.active())
-        return State.FAULT if faulty or self._has_been_ready else State.STARTING
+        return State.STARTING if time.monotonic() < self._starting_until else State.FAULT
 
     def _signals(self) -> Signals:
         codes = [alarm.code for alarm in self.alarms.active()]

@@ -1,9 +1,9 @@
 """Which panel a scan shows: one announcement and one barcode bind to one scan, or to none.
 
-Neither side knows just when the sensor's edge came, only two times between which it did. A scan
-and an announcement bind if all four times fit in the window. Panels are further apart than the
-window, so a neighbour's announcement never fits, and a late thread can cost a panel but not
-confuse two. Nothing is counted, so nothing needs to be resynchronised.
+Neither side knows just when the trigger came, only two times between which it did. A scan and an
+announcement bind if their spans overlap and fit in the window together. Panels are further apart
+than the window, so a neighbour's announcement never fits, and a late thread can cost a panel but
+not confuse two. Nothing is counted, so nothing needs to be resynchronised.
 """
 
 import threading
@@ -15,6 +15,8 @@ from inspector.reasons import Cause, Reason
 from inspector.station.line_settings import LineSettings
 
 _REMEMBERED = 64
+_TRIGGER_DELAY_S = 0.02
+"""A PLC that makes the trigger may announce it this long before its output reaches the camera."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,22 +81,24 @@ class Tracker:
     def _bind_announcement(self, after: float, before: float, now: float) -> Binding | None:
         window_s = self._settings.window_s
         near = {a for a in self._recent if max(before, a.before) - min(after, a.after) <= window_s}
-        rivals = {a for a in self._recent if a.after <= before and after <= a.before} - near
+        overlapping = {
+            a for a in self._recent if a.after <= before and after <= a.before + _TRIGGER_DELAY_S
+        }
         all_heard = self._complete_until >= before
-        if not (near and all_heard) and now <= before + window_s:
+        if not all_heard and now <= before + window_s:
             return None
-        if len(near) == 1 and not rivals and all_heard:
+        if all_heard and len(near) == 1 and near == overlapping:
             [announcement] = near
             if announcement.alone and announcement in self._unused:
                 self._unused.remove(announcement)
                 return Binding(announcement, announcement.code)
 
-        if not all_heard or (rivals and not near):
+        if not all_heard or overlapping - near:
             message = "the PLC or this computer answered too late to tell which panel it was"
-        elif near:
+        elif overlapping:
             message = f"two panels or two triggers came within {window_s:g} s"
         else:
-            message = f"the PLC announced no panel within {window_s:g} s of its scan"
+            message = "the PLC announced no panel as its scan began"
         doubt = Reason(Cause.TRACKING_LOST, message)
         # A reject is safe under any id, and under the likeliest the panel gets just one verdict.
         for announcement in self._unused:

@@ -152,7 +152,7 @@ class VerdictStage:
             "line.tracking",
             f"A panel was rejected because {reason.message}",
             "Run it again. If this repeats, check the sensor's wiring to both the camera and the "
-            "PLC, the gaps between panels, and line.window_s.",
+            "PLC, the gaps between panels, line.window_s and plc.cycle_s.",
         )
 
     def _watch_load(self, result: Result) -> None:

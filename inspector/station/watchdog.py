@@ -3,6 +3,7 @@
 import faulthandler
 import logging
 import os
+import signal
 import socket
 import threading
 import time
@@ -66,8 +67,8 @@ class Watchdog:
                 notify_systemd("WATCHDOG=1")
 
     def _end_process(self, stages: str) -> None:
-        # This timer needs no lock, so it ends the process even if logging is what is stuck.
-        faulthandler.dump_traceback_later(2, exit=True, file=2)
+        # SIGALRM ends the process even if nobody reads the log, and the next two lines block.
+        signal.alarm(3)
         _log.critical("no progress in %s for %g s; ending the process", stages, self._stuck_s)
         faulthandler.dump_traceback(file=2)
         os._exit(EXIT_STUCK)

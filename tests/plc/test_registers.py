@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from inspector.judgement.result import Result, Verdict
-from inspector.plc.polling import PLC_CYCLE_S, Readings
+from inspector.plc.polling import Readings
 from inspector.plc.registers import REASON_BITS, Report, VerdictCode, alarm_bits, decode_part_code
 from inspector.plc.settings import PlcSettings
 from inspector.reasons import Cause, Reason
@@ -49,10 +49,10 @@ def test_part_codes(registers, code):
 
 
 def test_an_announcement_lies_between_the_poll_that_lacked_it_and_the_one_that_shows_it():
-    readings = Readings("high_first")
+    readings = Readings(PlcSettings(host="plc", cycle_s=0.5))
     assert readings.take([1, 0, 0, 65535], 10.0, 10.1).announcement is None
     announcement = readings.take([1, 0, 0, 1], 11.0, 11.1).announcement
-    assert (announcement.after, announcement.before) == (10.0 - PLC_CYCLE_S, 11.1)
+    assert (announcement.after, announcement.before) == (9.5, 11.1)
     assert readings.ids_restarted_at == 0
     assert readings.take([1, 0, 0, 1], 12.0, 12.1).announcement is None
 

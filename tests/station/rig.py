@@ -27,7 +27,7 @@ def faulty(number=3):
 def layout(**sections):
     base = plan.layout(0.3)
     line = {"deadline_s": 3.0, "stop_after_rejects": 0, **sections.pop("line", {})}
-    merged = {**base.sections, **sections, "line": base.sections["line"] | line}
+    merged = {**base.sections, "plc": {}, **sections, "line": base.sections["line"] | line}
     return replace(base, sections=merged)
 
 
@@ -51,7 +51,7 @@ def report_for(line, passage):
 
 
 def feed_until(line, sample, wanted, **options):
-    """Feed the sample until the PLC gets a report that is `wanted`: all passages, and that report."""
+    """Feed the sample until the PLC gets a `wanted` report. Returns all passages and that one."""
     passages = []
     for _ in range(25):
         passages.append(line.feed(sample, **options))

@@ -58,6 +58,11 @@ def test_panels_closer_than_the_window_are_rejected_under_their_own_ids():
     assert all("within 0.25 s" in binding.doubt.message for binding in bindings)
 
 
+@pytest.mark.parametrize("spurious_at", [0.9, 1.1])
+def test_a_spurious_announcement_does_not_stand_in_for_a_missed_one(spurious_at):
+    assert bind(tracker_with(spurious_at), 1).doubt.code is Cause.TRACKING_LOST
+
+
 def test_an_id_that_skipped_may_be_either_panels():
     tracker = Tracker(LineSettings())
     tracker.add_poll(Poll(Announcement(7, None, 0.9, 1.1, alone=False), None, 5, False))

@@ -38,7 +38,7 @@ FAULT_S = 0.6
 
 _GAP_MM = 200.0
 _SPEED_MM_S = 1000.0
-_RESTART_GAP_S = 5.0
+_RESTART_GAP_S = 3.0
 _FAULT_SHARE = 0.025
 _OUTAGE_EVERY_S = 8.0
 OUTAGES = (Fault.REMOVAL, Fault.LOCKED, Fault.FROZEN)
@@ -86,9 +86,9 @@ def render_samples() -> list[tuple[Sample, Sample]]:
 
 def layout(pace_s: float) -> Layout:
     """A line that runs one panel every `pace_s`."""
-    sections = {
+    sections: dict[str, dict[str, object]] = {
         "line": {"window_s": 0.9 * pace_s, "deadline_s": 1.0, "stuck_s": 30.0},
-        "plc": {"timeout_s": 0.25, "heartbeat_timeout_s": 0.5, "ack_timeout_s": 0.3},
+        "plc": {"cycle_s": 0, "timeout_s": 0.25, "heartbeat_timeout_s": 0.5, "ack_timeout_s": 0.3},
         "vision": {"device": "cpu", "threads": 1},
         "records": {"recent_scans": False},
     }

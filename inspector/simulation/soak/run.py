@@ -24,7 +24,7 @@ from inspector.station.config import LineConfig
 from inspector.station.logs import logging_to_stderr
 from inspector.station.station import Station
 
-_FIRST_PANEL_S = 8.0
+_FIRST_PANEL_S = 5.0
 _SETTLING_PANELS = 100
 """Caches and pools fill during so many panels of a life, which is no leak."""
 
