@@ -50,6 +50,10 @@ class Defect:
     box_px: tuple[float, float, float, float]
     """x0, y0, x1, y1, half-open: pixel column i spans i to i + 1."""
 
+    def transposed(self) -> "Defect":
+        x0, y0, x1, y1 = self.box_px
+        return Defect(self.kind, self.score, (y0, x0, y1, x1))
+
 
 @dataclass(frozen=True, slots=True)
 class Outline:

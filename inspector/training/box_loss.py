@@ -7,6 +7,7 @@ from torch.nn import functional
 from inspector.training.detectors import Cells
 
 _CELLS_PER_BOX = 8
+_FAIR_IOU = 0.7
 
 
 def aligned_loss(network: nn.Module, pixels: Tensor, labels: Tensor) -> Tensor:
@@ -45,7 +46,9 @@ def _assign(
     fit = cells.logits[image[label], cell, kind[label]].sigmoid().sqrt() * iou**3
     table = fit.new_zeros(len(truth), len(cells.centres)).index_put_((label, cell), fit)
     chosen = (fit > 0) & (fit >= table.topk(_CELLS_PER_BOX).values[label, -1])
-    quality = fit / most(fit, label).clamp(min=1e-20) * most(iou, label).clamp(min=0.3)
+    # A loose box around a crack is still a crack, so a fair overlap earns the full score.
+    ceiling = (most(iou, label) / _FAIR_IOU).clamp(0.3, 1.0)
+    quality = fit / most(fit, label).clamp(min=1e-20) * ceiling
     return label[chosen], cell[chosen], quality[chosen]
 
 

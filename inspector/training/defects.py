@@ -20,7 +20,7 @@ from inspector.training.thresholds import choose_thresholds
 from inspector.vision.description import Description, Task
 from inspector.vision.grain import grain_runs_along_y
 
-_STEPS = 30_000
+_STEPS = 24_000
 _COMPOSITES = 2_500
 _UNVALIDATED_THRESHOLD = 0.4
 

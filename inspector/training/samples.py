@@ -46,7 +46,7 @@ class Sample:
         for x, y, half_x, half_y in self.ellipses():
             top, left = max(0, int(y - half_y)), max(0, int(x - half_x))
             patch = mask[top : max(0, int(y + half_y) + 1), left : max(0, int(x + half_x) + 1)]
-            rows, columns = np.indices(patch.shape, sparse=True)
+            rows, columns = np.ogrid[: patch.shape[0], : patch.shape[1]]
             patch |= ((columns + left - x) / half_x) ** 2 + ((rows + top - y) / half_y) ** 2 <= 1
         return mask
 
@@ -66,8 +66,7 @@ class Sample:
         )
 
     def transposed(self) -> "Sample":
-        boxes = self.defect_boxes()[:, [1, 0, 3, 2]].tolist()
-        defects = [replace(d, box_px=tuple(b)) for d, b in zip(self.defects, boxes, strict=True)]
+        defects = [defect.transposed() for defect in self.defects]
         rims = [Rim(r.y_px, r.x_px, r.height_px, r.width_px) for r in self.rims]
         pixels, scale = np.ascontiguousarray(self.pixels.T), Scale(*self.scale[::-1])
         mask = None if self.mask is None else np.ascontiguousarray(self.mask.T)

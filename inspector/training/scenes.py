@@ -90,16 +90,18 @@ def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """Wood with what no photograph shows: rare defects, drilled holes, dust and panel ends."""
     base = _piece_of(wood[int(rng.integers(len(wood)))], rng)
-    kinds = [*(DefectKind.PINHOLE,) * 3, DefectKind.DECAY, DefectKind.MILDEW]
+    kinds = [*(DefectKind.PINHOLE,) * 3, DefectKind.DECAY, DefectKind.MILDEW, DefectKind.CRACK]
     if rng.random() < 0.25:
         canvas = Canvas(surface(Decor.WOOD, (224, 448), base.scale, rng), base.scale)
         defects = []
-        kinds = list(_LENGTHS_MM)
+        kinds = [*_LENGTHS_MM, DefectKind.CRACK]
         if rng.random() < 0.6:
             _show_edge(canvas, rng)
     else:
         canvas, defects = Canvas(base.pixels.astype(np.float32), base.scale), list(base.defects)
     floor = _Floor(canvas, defects)
+    if rng.random() < 0.06:
+        defects += _crack_across_grain(canvas, floor, rng)
     for _ in range(rng.integers(1, 4)):
         kind = kinds[rng.integers(len(kinds))]
         size_mm = spread(rng, *_LENGTHS_MM[kind])
@@ -109,12 +111,27 @@ def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
             defects.append(painted)
     # Under 9 mm, only the template tells a dark drilled hole from a worm hole.
     _drill_some(canvas, floor, int(rng.integers(0, 3)), rng, least_mm=9)
+    for crack in (defect for defect in defects if defect.kind is DefectKind.CRACK):
+        if rng.random() < 0.25:  # wood often splits from a hole
+            corners_mm = np.reshape(crack.box_px, (2, 2)) * canvas.scale
+            x_mm, y_mm = corners_mm.mean(0) + np.ptp(corners_mm, axis=0) * rng.uniform(-0.4, 0.4)
+            drill(
+                canvas, (x_mm, y_mm), (spread(rng, 4, 12),) * 2, rng.uniform(0, 7), rng, worn=False
+            )
     for _ in range(rng.poisson(2)):
         marks.dust(canvas, canvas.anywhere(rng), rng)
     if rng.random() < 0.1:
         marks.slot(canvas, canvas.anywhere(rng), rng)
     pixels = canvas.develop(rng, rng.uniform(0.2, 0.45), rng.uniform(0, 1))
     return replace(base, pixels=_maybe_jpeg(pixels, rng), defects=tuple(defects))
+
+
+def _crack_across_grain(canvas: Canvas, floor: _Floor, rng: Rng) -> list[Defect]:
+    length_mm = spread(rng, 25, 90)
+    at_mm = floor.claim((length_mm / 2, 5.0), rng)
+    turned = Canvas(canvas.light.T, Scale(*canvas.scale[::-1]))
+    crack = at_mm and blemish(turned, DefectKind.CRACK, at_mm[::-1], length_mm, rng)
+    return [crack.transposed()] if crack else []
 
 
 def _piece_of(photograph: Sample, rng: Rng) -> Sample:

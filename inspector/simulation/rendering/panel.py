@@ -1,7 +1,7 @@
 """A whole panel on the belt."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -129,8 +129,7 @@ def _face(
     if lengthwise:
         return canvas, defects
     transposed = Canvas(np.asarray(cv2.transpose(canvas.light), np.float32), scale)
-    boxes = [(d.box_px[1], d.box_px[0], d.box_px[3], d.box_px[2]) for d in defects]
-    return transposed, tuple(replace(d, box_px=b) for d, b in zip(defects, boxes, strict=True))
+    return transposed, tuple(defect.transposed() for defect in defects)
 
 
 def _soil(canvas: Canvas, part: Template, face: Face, place: _Placement, rng: Rng) -> None:
