@@ -3,6 +3,7 @@
 import fcntl
 import os
 import threading
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +11,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from inspector.errors import UnusableError
 from inspector.station.status import ModelTask
+from inspector.vision.settings import VisionSettings
+
+LOCK_FILE = "station.lock"
+_CHOICES = "choices.json"
 
 
 class Swap(BaseModel):
@@ -17,7 +22,9 @@ class Swap(BaseModel):
 
     task: ModelTask
     file: str
-    """In the data folder's `models`."""
+
+    def path(self, folder: Path) -> Path:
+        return folder / "models" / self.file
 
 
 class Choices(BaseModel):
@@ -34,11 +41,10 @@ class Choices(BaseModel):
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._choices_path = path / "choices.json"
         self._writing = threading.Lock()
         try:
             path.mkdir(parents=True, exist_ok=True)
-            self._lock_file = (path / "station.lock").open("w")
+            self._lock_file = (path / LOCK_FILE).open("w")
         except OSError as error:
             raise UnusableError(
                 f"{path}: cannot be used as the data folder: {error.strerror}"
@@ -46,7 +52,7 @@ class DataFolder:
         try:
             # The system drops the lock with the process, so a crash leaves nothing to clean up.
             fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self.choices = self._read_choices()
+            self.choices = read_choices(path)
         except BlockingIOError as error:
             self.close()
             raise UnusableError(
@@ -62,19 +68,25 @@ class DataFolder:
     def choose(self, **changes: Any) -> None:
         with self._writing:
             choices = self.choices.model_copy(update=changes)
-            write_whole(self._choices_path, choices.model_dump_json(indent=2).encode())
+            write_whole(self.path / _CHOICES, choices.model_dump_json(indent=2).encode())
             self.choices = choices
 
-    def _read_choices(self) -> Choices:
-        try:
-            return Choices.model_validate_json(self._choices_path.read_bytes())
-        except FileNotFoundError:
-            return Choices()
-        except (OSError, ValidationError) as error:
-            raise UnusableError(
-                f"{self._choices_path}: unreadable, or from a newer release; upgrade, or delete it "
-                "to go back to the config's models with no part selected"
-            ) from error
+
+def read_choices(folder: Path) -> Choices:
+    path = folder / _CHOICES
+    try:
+        return Choices.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return Choices()
+    except (OSError, ValidationError) as error:
+        raise UnusableError(
+            f"{path}: unreadable, or from a newer release; upgrade, or delete it to go back to the "
+            "config's models with no part selected"
+        ) from error
+
+
+def with_swaps(settings: VisionSettings, folder: Path, swaps: Iterable[Swap]) -> VisionSettings:
+    return settings.model_copy(update={swap.task.value: swap.path(folder) for swap in swaps})
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from inspector.errors import UnusableError
 from inspector.judgement.calibration import Geometry
 from inspector.station.config import LineConfig
-from inspector.station.data_folder import DataFolder, Swap, write_whole
+from inspector.station.data_folder import DataFolder, Swap, with_swaps, write_whole
 from inspector.station.inspection import Inspector
 from inspector.station.status import ModelTask
 from inspector.vision.engine import Vision
@@ -37,7 +37,7 @@ class Models:
             # Our own copy, so that nothing can overwrite the model that a restart will load.
             content = path.read_bytes()
             swap = Swap(task=task, file=f"{task}-{hashlib.sha256(content).hexdigest()[:16]}.onnx")
-            write_whole(self._path(swap), content)
+            write_whole(swap.path(self._folder.path), content)
             self._use(vision, (*swaps, swap))
 
     def roll_back(self) -> None:
@@ -46,7 +46,7 @@ class Models:
                 raise UnusableError("No model has been swapped in, so none can be rolled back.")
             self._use(self._warmed_up(self._settings(swaps[:-1])), swaps[:-1])
             if swaps[-1] not in swaps[:-1]:
-                self._path(swaps[-1]).unlink(missing_ok=True)
+                swaps[-1].path(self._folder.path).unlink(missing_ok=True)
 
     def _use(self, vision: Vision, swaps: tuple[Swap, ...]) -> None:
         self._folder.choose(swaps=swaps)
@@ -55,10 +55,7 @@ class Models:
         _log.info("models changed", extra={"versions": vision.versions})
 
     def _settings(self, swaps: tuple[Swap, ...]) -> VisionSettings:
-        return self._config.vision.model_copy(update={s.task.value: self._path(s) for s in swaps})
-
-    def _path(self, swap: Swap) -> Path:
-        return self._folder.path / "models" / swap.file
+        return with_swaps(self._config.vision, self._folder.path, swaps)
 
     def _warmed_up(self, settings: VisionSettings) -> Vision:
         vision = Vision(settings)
