@@ -8,7 +8,7 @@ COPY inspector inspector
 RUN --mount=type=cache,target=/root/.cache/pip /opt/inspector/bin/pip install '.[cuda]'
 
 FROM python:3.11-slim-bookworm
-# New volumes take their owner from these folders. The home holds what CUDA compiles.
+# New volumes take their owner from these folders. The home holds pylon's and CUDA's caches.
 RUN useradd --uid 10001 --groups dialout --home-dir /var/cache/inspector inspector \
     && install -d -o inspector -g inspector /var/lib/inspector /var/cache/inspector
 COPY --from=build /opt/inspector /opt/inspector

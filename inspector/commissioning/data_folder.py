@@ -1,17 +1,14 @@
-"""A look into a station's data folder, without holding it."""
+"""Whether a station holds its data folder, and so its devices."""
 
 import fcntl
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from inspector.errors import UnusableError
-from inspector.station.data_folder import Choices
-from inspector.vision.settings import VisionSettings
+from inspector.station.data_folder import LOCK_FILE
 
 
 def is_in_use(folder: Path) -> bool:
-    path = folder / "station.lock"
+    path = folder / LOCK_FILE
     try:
         with path.open() as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -24,13 +21,3 @@ def is_in_use(folder: Path) -> bool:
             f"{path}: {error.strerror}, so a station may be running; run this as the station's user"
         ) from error
     return False
-
-
-def with_swapped_models(settings: VisionSettings, folder: Path) -> VisionSettings:
-    """The models that a station would load."""
-    path = folder / "choices.json"
-    try:
-        swaps = Choices.model_validate_json(path.read_bytes()).swaps if path.exists() else ()
-    except (OSError, ValidationError) as error:
-        raise UnusableError(f"{path}: unreadable, or from a newer release") from error
-    return settings.model_copy(update={s.task.value: folder / "models" / s.file for s in swaps})

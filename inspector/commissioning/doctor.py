@@ -8,7 +8,7 @@ from pathlib import Path
 from inspector.commissioning import computer_checks
 from inspector.commissioning.camera_checks import check_belt_speed, check_camera
 from inspector.commissioning.checks import Check, Status
-from inspector.commissioning.data_folder import is_in_use, with_swapped_models
+from inspector.commissioning.data_folder import is_in_use
 from inspector.commissioning.plc_checks import check_plc
 from inspector.commissioning.running_station import ask_station
 from inspector.errors import UnusableError
@@ -17,6 +17,7 @@ from inspector.parts.catalogue import Catalogue
 from inspector.parts.library import load_catalogue
 from inspector.records.database import FILE_NAME, Reader
 from inspector.station.config import Config, LineConfig, load_config, load_line_config
+from inspector.station.data_folder import read_choices, with_swaps
 
 
 def examine(path: Path) -> Iterator[Check]:
@@ -73,7 +74,8 @@ def _check_station(config: LineConfig, geometry: Geometry) -> Iterator[Check]:
 
     vision = config.vision
     try:
-        vision = with_swapped_models(vision, config.data_dir)
+        if config.data_dir.is_dir():
+            vision = with_swaps(vision, config.data_dir, read_choices(config.data_dir).swaps)
         if (config.data_dir / FILE_NAME).exists():
             with closing(Reader.of_existing(config.data_dir)) as reader:
                 yield Check("records", Status.OK, f"{reader.path} opens")
