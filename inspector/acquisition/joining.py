@@ -183,7 +183,8 @@ class Joiner:
         period = self._period or self._begin(frame.began_at)
         period.scan.exposure_us = self._exposure_us
         if counters.index > (self._first_index if skipped else 1):
-            self._spoil(Trouble.SKIPPED_FRAME)
+            if period.scan.fault is None:  # else its first frame came, but incomplete
+                self._spoil(Trouble.SKIPPED_FRAME)
         elif skipped:
             self._troubles.report(Trouble.SKIPPED_FRAME)
         else:

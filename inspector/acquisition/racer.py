@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pypylon import genicam, pylon
@@ -80,23 +81,22 @@ class Racer:
         self._device.DestroyDevice()
 
     def read(self, name: str) -> Any:
-        return getattr(self._device, name).Value
+        with self._refusals(name):
+            return getattr(self._device, name).Value
 
     def write(self, **values: Any) -> None:
         """Set nodes in the order given, and read each back."""
         for name, value in values.items():
-            try:
+            with self._refusals(f"{name} = {value}"):
                 getattr(self._device, name).Value = value
-                taken = self.read(name)
-            except DeviceError as error:
-                self._check_present()
-                raise CameraError(Trouble.SETTINGS, f"{name} = {value}: {error}") from error
+            taken = self.read(name)
             rounded = isinstance(value, float) and abs(taken - value) <= 0.1 + 0.02 * value
             if taken != value and not rounded:
                 raise CameraError(Trouble.SETTINGS, f"{name} = {value} reads back as {taken}")
 
     def execute(self, name: str) -> None:
-        getattr(self._device, name).Execute()
+        with self._refusals(name):
+            getattr(self._device, name).Execute()
 
     def configure(self, mm_per_line: float | None) -> None:
         """Follow the encoder and the gate; or, given no scale, run freely for setting up."""
@@ -153,6 +153,16 @@ class Racer:
         trigger, index, ignored, triggers = chunks
         began_at = min(result.TimeStamp / self._tick_hz + self._clock_offset_s, time.monotonic())
         return began_at, Counters(trigger, index, ignored, triggers - result.Height)
+
+    @contextmanager
+    def _refusals(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except genicam.TimeoutException as error:  # a pulled cable, before pylon's heartbeat knows
+            raise CameraError(Trouble.DISCONNECTED, str(error)) from error
+        except DeviceError as error:
+            self._check_present()
+            raise CameraError(Trouble.SETTINGS, f"{what}: {error}") from error
 
     def _check_present(self) -> None:
         if self._device.IsCameraDeviceRemoved():

@@ -135,6 +135,7 @@ class _Device:
             raise genicam.TimeoutException("the device does not answer")
 
     def _line_status(self) -> bool:
+        self._view.advance()
         gate = self._view.gate_after(self._view.position_mm)
         wired = self._nodes.get("LineSelector") == "Line3"
         return wired and gate is not None and gate[0] <= self._view.position_mm

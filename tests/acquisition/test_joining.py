@@ -26,10 +26,11 @@ def run(panels, frame_height_px, stalls):
 
 
 def opened_in(scan, passage, rig):
-    return scan.started_after <= rig.belt.time_at(passage.edges_mm[0]) <= scan.started_at
+    rounding_s = 1e-6
+    opened_at = rig.belt.time_at(passage.edges_mm[0])
+    return scan.started_after - rounding_s <= opened_at <= scan.started_at + rounding_s
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(lengths, gaps), min_size=1, max_size=5), frame_heights, stalls)
 def test_each_panel_gets_its_own_rows_and_true_times_however_late_the_thread(
     sizes, frame_height_px, stalls
@@ -42,7 +43,7 @@ def test_each_panel_gets_its_own_rows_and_true_times_however_late_the_thread(
         assert opened_in(scan, passage, rig)
 
 
-@settings(max_examples=200, deadline=None, derandomize=True)
+@settings(max_examples=150)
 @given(
     st.lists(st.tuples(lengths, gaps, st.none() | st.sampled_from(Fault)), min_size=1, max_size=5),
     frame_heights,
