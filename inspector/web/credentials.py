@@ -3,12 +3,12 @@
 import hashlib
 import hmac
 import os
-import re
 import secrets
 import tempfile
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
+from unicodedata import normalize
 
 import tomli_w
 from pydantic import AfterValidator, Field, field_validator
@@ -36,7 +36,8 @@ class Role(StrEnum):
 
 def _scrypt(password: str, salt: bytes) -> str:
     # 16 MiB and five passes: one of OWASP's settings, chosen for its small memory.
-    return hashlib.scrypt(password.encode(), salt=salt, n=2**14, r=8, p=5, dklen=32).hex()
+    typed = normalize("NFKC", password).encode()
+    return hashlib.scrypt(typed, salt=salt, n=2**14, r=8, p=5, dklen=32).hex()
 
 
 def _digest(token: str) -> str:
@@ -45,9 +46,14 @@ def _digest(token: str) -> str:
 
 
 def _plain(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .@'-]*", name):
-        raise ValueError("use letters, digits, spaces and . @ ' - _")
+    if not (name.strip() and name.isprintable()):
+        raise ValueError("give a name of printable characters")
     return name
+
+
+def _folded(name: str) -> str:
+    # Tablets capitalise the first letter and add a space after a word.
+    return normalize("NFKC", name).strip().casefold()
 
 
 class Account(Settings):
@@ -90,7 +96,7 @@ class Credentials(Settings):
     @field_validator("accounts")
     @classmethod
     def _distinct(cls, accounts: tuple[Account, ...]) -> tuple[Account, ...]:
-        names = [account.name.casefold() for account in accounts]
+        names = [_folded(account.name) for account in accounts]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{twice[0]!r} is listed twice; remove one")
         return accounts
@@ -115,9 +121,7 @@ class Credentials(Settings):
             raise UnusableError(f"{path}: cannot be written: {error.strerror}") from error
 
     def named(self, name: str) -> Account | None:
-        # Tablets capitalise the first letter and add a space after a word.
-        wanted = name.strip().casefold()
-        return next((a for a in self.accounts if a.name.casefold() == wanted), None)
+        return next((a for a in self.accounts if _folded(a.name) == _folded(name)), None)
 
     def without(self, name: str) -> "Credentials":
         gone = self.named(name)

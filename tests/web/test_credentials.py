@@ -28,7 +28,7 @@ def test_a_password_is_stored_as_a_hash_in_a_private_file(access, file):
     credentials = Credentials.load(file)
     assert "correct horse" not in file.read_text()
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert credentials.by_password("zoë ", "correct horse").role is Role.OPERATOR
+    assert credentials.by_password("zoe\u0308 ", "correct horse").role is Role.OPERATOR
     assert credentials.by_password("Zoë", "correct horsE") is None
 
 
@@ -61,7 +61,7 @@ def test_removing(access):
 
 @pytest.mark.parametrize(
     ("name", "typed", "message"),
-    [("anna", "short\n", "has 5 characters"), ("a\nb", "long enough!\n", "letters, digits")],
+    [("anna", "short\n", "has 5 characters"), ("a\nb", "long enough!\n", "printable")],
 )
 def test_bad_accounts_are_refused(access, file, name, typed, message):
     with pytest.raises(UnusableError, match=message):

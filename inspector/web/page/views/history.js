@@ -96,7 +96,7 @@ const panelTable = (panels) =>
       "#Panel": ({ id }) => html("a", { href: link("panel", { id }) }, id),
       Time: ({ at }) => html("time", {}, moment(at)),
       Verdict: ({ verdict, observing }) => [verdictBadge(verdict), observing && " (observed)"],
-      Part: ({ part }) => html("span", { class: "name" }, part),
+      Part: ({ part }) => html("span", { class: "unbroken" }, part),
       Reason: ({ message }) => message && sentence(message),
       Review: ({ mark }) => MARKS[mark],
     },

@@ -6,8 +6,8 @@ import { onOverview } from "../lib/feed.js";
 import { ago, clock, count, minute, percent, sentence, words } from "../lib/format.js";
 import { layOut } from "../lib/layout.js";
 import { link } from "../lib/route.js";
-import { causeBars, empty } from "../widgets/blocks.js";
-import { VERDICTS, icon, verdictBadge } from "../widgets/icons.js";
+import { causeBars, empty, headline } from "../widgets/blocks.js";
+import { VERDICTS, icon } from "../widgets/icons.js";
 import { imageUrl, loupe, scanFigure } from "../widgets/scan.js";
 
 const MOST_REASONS = 2;
@@ -64,7 +64,7 @@ function recordFollower(show) {
     if (!summary) panel = null;
     else if (isNew || (isFresh && lacksImages(panel))) {
       loading = true;
-      panel = await loadRecord(summary.id, isFresh ? PREVIEW_TRIES : 1).catch(() => null);
+      panel = await loadRecord(summary.id, isNew && isFresh ? PREVIEW_TRIES : 1).catch(() => null);
       loading = false;
     }
     show(panel && { panel: onWall(panel), age: ago(panel.summary.at, now) });
@@ -104,23 +104,12 @@ function coverage({ holes, checked }) {
 function lastPanel(record) {
   if (!record) return empty("No panel to show");
   const { panel, age } = record;
-  const { id, at, verdict, part, observing } = panel.summary;
+  const { id, at, verdict } = panel.summary;
   const layout = layOut(panel);
   return html(
     "a",
     { class: verdict, href: link("panel", { id }) },
-    html(
-      "div",
-      { class: "headline" },
-      verdictBadge(verdict),
-      html("span", { class: "part" }, part ?? "Unknown part"),
-      html(
-        "span",
-        { class: "when" },
-        html("b", {}, `Panel ${id}`),
-        `${clock(at)} · ${observing ? "observed only" : age}`,
-      ),
-    ),
+    headline(panel.summary, `${clock(at)} · ${age}`),
     html("div", { class: "stage" }, layout ? scanFigure(panel, layout).element : empty("No scan")),
     verdict === "pass" ? coverage(panel.result) : reasons(panel.result, MOST_REASONS),
   );

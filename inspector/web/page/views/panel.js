@@ -4,8 +4,8 @@ import { get } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { fixed, moment, nominal, sentence, signed, words } from "../lib/format.js";
 import { closeUp, layOut } from "../lib/layout.js";
-import { card, empty, facts, table } from "../widgets/blocks.js";
-import { flagged, verdictBadge } from "../widgets/icons.js";
+import { card, empty, facts, headline, table } from "../widgets/blocks.js";
+import { flagged } from "../widgets/icons.js";
 import { reviewCard } from "../widgets/review.js";
 import { imageUrl, loupe, scanFigure } from "../widgets/scan.js";
 import { zoomControls } from "../widgets/zoom.js";
@@ -29,16 +29,10 @@ export async function panelView({ id }) {
   return html(
     "div",
     { class: "desk" },
+    headline(summary, moment(summary.at)),
     html(
       "div",
-      { class: "headline" },
-      verdictBadge(summary.verdict),
-      html("span", { class: "part" }, summary.part ?? "Unknown part"),
-      html("span", { class: "when" }, html("b", {}, `Panel ${summary.id}`), moment(summary.at)),
-    ),
-    html(
-      "div",
-      { class: "split aside-right" },
+      { class: "split aside-right record" },
       html(
         "div",
         { class: "stack" },
@@ -137,7 +131,7 @@ function holeTable(holes, onPick) {
       "#Hole": ({ number }) => number,
       Status: ({ status }) =>
         flagged(status !== "ok", "fail", status === "ok" ? "OK" : words(status)),
-      Drawing: drawn,
+      Drawing: (hole) => html("span", { class: "unbroken" }, drawn(hole)),
       "#x": ({ measured }) => fixed(measured?.x_mm),
       "#y": ({ measured }) => fixed(measured?.y_mm),
       "#Ø": ({ measured }) => fixed(measured?.diameter_mm),
@@ -183,7 +177,7 @@ function details({ summary, result }) {
           panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
         Code: summary.code,
         "PLC's number": summary.panel_id,
-        Mode: summary.observing && "Observed only, not sorted",
+
         Checked: list(checked),
         "Not checked": list(not_checked),
       }),

@@ -3,7 +3,7 @@
 import { get, send } from "../lib/api.js";
 import { follower, html, put } from "../lib/dom.js";
 import { onOverview } from "../lib/feed.js";
-import { fixed, moment, words } from "../lib/format.js";
+import { fixed, moment, sentence, words } from "../lib/format.js";
 import { link, refresh } from "../lib/route.js";
 import { attempt, notify, role } from "../lib/session.js";
 import { card, empty, facts, select, table } from "../widgets/blocks.js";
@@ -79,7 +79,7 @@ const healthTable = (components) =>
           healthIcon(health),
           health === "ok" ? "OK" : words(health),
         ),
-      Detail: ([, { detail }]) => detail,
+      Detail: ([, { detail }]) => sentence(detail),
     },
     Object.entries(components),
   );

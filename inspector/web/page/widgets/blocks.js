@@ -3,11 +3,26 @@
 import { html } from "../lib/dom.js";
 import { count, words } from "../lib/format.js";
 import { link } from "../lib/route.js";
+import { verdictBadge } from "./icons.js";
 
 export const MARKS = { right: "Right verdict", false_reject: "False reject", escape: "Escape" };
 
 export const card = (title, ...children) =>
   html("section", { class: "card" }, html("h2", {}, title), children);
+
+export const headline = ({ id, verdict, part, code, observing }, when) =>
+  html(
+    "div",
+    { class: "headline" },
+    verdictBadge(verdict),
+    html("span", { class: "part" }, part ?? code),
+    html(
+      "span",
+      { class: "when" },
+      html("b", {}, `Panel ${id}`, observing && ", observed only"),
+      when,
+    ),
+  );
 
 export const empty = (text) => html("p", { class: "empty" }, text);
 

@@ -3,7 +3,7 @@
 import { send } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { pollNow } from "../lib/feed.js";
-import { clock, minute, words } from "../lib/format.js";
+import { clock, minute, sentence, words } from "../lib/format.js";
 import { link } from "../lib/route.js";
 import { attempt } from "../lib/session.js";
 import { icon } from "./icons.js";
@@ -94,7 +94,7 @@ export function alarmRow({ code, message, remedy, blocking, since, acknowledged 
     html(
       "a",
       { href: link(code.startsWith("drift.") ? "drift" : "station") },
-      html("strong", {}, message),
+      html("strong", {}, sentence(message)),
       html("p", {}, remedy),
     ),
     html(
