@@ -71,7 +71,7 @@ class _Device:
             "DeviceReset": lambda: setattr(racer, "reboots", racer.reboots + 1),
             "ShadingStatus": lambda: "NoError",
         }
-        self._nodes = Nodes(live, self._check_present)
+        self._nodes: Nodes = Nodes(live, self._check_present)
         self._block_id = LAST_BLOCK_ID - 2
         self._trigger = TRIGGER_COUNTER_SIZE - 2
         self._index = 0
