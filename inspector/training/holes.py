@@ -11,14 +11,14 @@ from inspector.training.decoys import mine_decoys
 from inspector.training.detectors import CoarseNetwork
 from inspector.training.hole_batches import COARSE_SCALE, CoarseBatches, Decoy, RimBatches
 from inspector.training.job import Job
-from inspector.training.loop import Lesson
+from inspector.training.loop import Lesson, steps_done
 from inspector.training.recipe import Recipe
 from inspector.training.rim_network import RimNetwork, rim_loss
 from inspector.training.samples import Sample
 from inspector.training.scenes import hole_scene, rendered
 from inspector.vision.description import Description, Task
 
-_COARSE_STEPS, _RIM_STEPS = 7_000, 15_000
+_COARSE_STEPS, _RIM_STEPS = 7_000, 17_000
 _SCENES = 10_000
 _SITE_SHARE = 0.4
 _UNET_CROP_PX = 160
@@ -43,8 +43,9 @@ def train_holes(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> lis
     coarse = job.train("holes", _coarse_recipe([*samples, *wood[: len(samples) // 3]]))
     fine = None
     # The fine network meets its own latest mistakes in each round.
-    for until in (0.3, 0.65, 1.0):
-        decoys = mine_decoys([*dict.fromkeys(samples), *wood], coarse, fine)
+    for until in (0.25, 0.55, 1.0):
+        done = steps_done(job.checkpoint("rims")) >= round(job.steps_of(_RIM_STEPS) * until)
+        decoys = [] if done else mine_decoys([*dict.fromkeys(samples), *wood], coarse, fine)
         fine = job.train("rims", _rim_recipe(samples, decoys), until)
     assert fine is not None
     return job.publish(coarse, fine)

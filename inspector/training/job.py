@@ -35,6 +35,9 @@ class Job:
     def work(self) -> Path:
         return self.output / "work"
 
+    def checkpoint(self, role: str) -> Path:
+        return self.work / f"{role}.pt"
+
     def claim_folder(self, *roles: str) -> None:
         """Refuse a folder that holds a finished model, or the checkpoints of another run."""
         for role in roles:
@@ -71,7 +74,7 @@ class Job:
             lesson = replace(lesson, rate=lesson.rate * _TUNING_RATE)
             recipe = replace(recipe, description=_with_thresholds_of(parent, recipe.description))
             origin = f"from {parent.version} ({parent.description.provenance})"
-        trained = fit(lesson, steps, self.seed, self.work / f"{role}.pt", until)
+        trained = fit(lesson, steps, self.seed, self.checkpoint(role), until)
         provenance = f"{steps} steps, seed {self.seed}, on {self.data}; {origin}"
         description = recipe.description.model_copy(update={"provenance": provenance})
         path = self.work / f"{role}.onnx"

@@ -81,6 +81,10 @@ def _recent_average(average: Tensor, current: Tensor, count: Tensor | int) -> Te
     return average.lerp(current, max(0.01, 10 / (10 + int(count))))
 
 
+def steps_done(checkpoint: Path) -> int:
+    return int(torch.load(checkpoint, map_location="cpu")["step"]) if checkpoint.exists() else 0
+
+
 def _resume(checkpoint: Path, stateful: list[Any], device: torch.device) -> int:
     if not checkpoint.exists():
         return 0

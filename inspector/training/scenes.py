@@ -66,7 +66,7 @@ def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """A square of panel with holes and look-alikes, at any resolution and exposure."""
     x_mm = spread(rng, 0.16, 0.36) if rng.random() < 0.85 else rng.uniform(0.36, 0.72)
     scale = Scale(x_mm, min(x_mm * spread(rng, 0.75, 1.35), 0.72))
-    if wood and rng.random() < 0.3:
+    if wood and rng.random() < 0.4:
         photograph = wood[int(rng.integers(len(wood)))]
         canvas = _square_of(photograph, photograph.scale if rng.random() < 0.4 else scale, rng)
     else:

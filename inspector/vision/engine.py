@@ -65,4 +65,4 @@ class Vision:
         self, pixels: Pixels, scale: Scale, expected: Sequence[Rim]
     ) -> list[Rim | None]:
         """The hole at or near each place where the survey should have found one."""
-        return measure(self.rims, pixels, scale, as_ellipses(expected), passes=3)
+        return measure(self.rims, pixels, scale, as_ellipses(expected), expected=True)

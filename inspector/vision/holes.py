@@ -15,6 +15,7 @@ _DIAMETERS_MM = (2.0, 90.0)
 """Past the stated 2.5-60 mm, so that a hole at either end is never lost to measuring error."""
 _MOST_OVAL = 2.0
 _WORTH_ANOTHER_PASS = 0.03
+_EXPECTED_SHARE = 0.4
 
 
 def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
@@ -39,11 +40,16 @@ def refine(
 
 
 def measure(
-    fine: Network, pixels: Pixels, scale: Scale, guesses: Floats, passes: int = 2
+    fine: Network, pixels: Pixels, scale: Scale, guesses: Floats, *, expected: bool = False
 ) -> list[Rim | None]:
-    """The drilled hole at each guess, if there is one."""
-    ellipses, scores = refine(fine, pixels, scale, guesses, passes)
-    is_hole = (scores >= fine.description.thresholds[0]) & hole_shaped(ellipses, scale)
+    """The drilled hole at each guess, if there is one.
+
+    Where a hole is `expected`, less evidence will do: a knot would hardly have just its place and
+    size, which the judgement goes on to check.
+    """
+    ellipses, scores = refine(fine, pixels, scale, guesses, passes=3 if expected else 2)
+    least = fine.description.thresholds[0] * (_EXPECTED_SHARE if expected else 1)
+    is_hole = (scores >= least) & hole_shaped(ellipses, scale)
     return [
         Rim(x, y, 2 * half_x, 2 * half_y, score) if found else None
         for (x, y, half_x, half_y), score, found in zip(

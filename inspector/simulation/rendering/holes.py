@@ -36,8 +36,8 @@ class _Bore:
 
     def lit(self, rng: Rng) -> float:
         """A level for bare board. Were it the face's, no rim would show there."""
-        if self.face > 190 or rng.random() < 0.25:
-            return self.face * rng.uniform(0.45, 0.78)
+        if self.face > 190 or rng.random() < 0.35:
+            return self.face * rng.uniform(0.45, 0.8)
         return max(self.core * rng.uniform(0.6, 1.3), self.face * 1.3)
 
 
@@ -96,7 +96,7 @@ def _deep(bore: _Bore, rng: Rng, worn: bool) -> Light:
     depth = rng.uniform(0.12, 0.75)
     radius = 1 + depth * rng.uniform(-0.3, 1)
     ragged = rng.uniform(0, 0.06) if worn else 0.0
-    lit = 1 - bore.within(1 - depth - radius, radius, depth * rng.uniform(0, 0.8), ragged, rng)
+    lit = 1 - bore.within(1 - depth - radius, radius, depth * spread(rng, 0.03, 0.8), ragged, rng)
     if rng.random() < 0.4:
         lit *= ramp(bore.toward + rng.uniform(-0.3, 0.3), 0.8)
     return dark + (wall - dark) * lit
@@ -142,11 +142,13 @@ def _glint(bore: _Bore, rng: Rng, worn: bool) -> None:
     patch, outside_mm = bore.patch, (bore.rho - 1) * bore.radius_mm
     width_mm = max(rng.uniform(0.1, 0.35), patch.pixel_mm * 0.5)
     arcs = patch.noise(rng, bore.radius_mm * 0.7) + bore.toward * rng.normal(0, 1.2)
-    cover = ramp(arcs + rng.normal(0.5, 1.5), 1.5) * rng.uniform(0.15, 1)
-    if worn:
-        cover *= np.exp(-(((outside_mm - rng.uniform(-0.05, 0.15)) / width_mm) ** 2))
+    if worn and rng.random() < 0.6:  # torn fibres straddle the rim
+        cover = ramp(arcs + rng.normal(-0.2, 0.5), 1.5) * rng.uniform(0.3, 1)
+        cover *= np.exp(-(((outside_mm - rng.uniform(0, 0.15)) / width_mm) ** 2))
     else:
-        cover *= ramp(outside_mm, patch.pixel_mm) * np.exp(-((outside_mm / width_mm / 1.5) ** 2))
+        cover = ramp(arcs + rng.normal(1.5, 2), 1.5) * spread(rng, 0.12, 1)
+        cover *= np.exp(-(((outside_mm - rng.uniform(0, 0.45)) / width_mm / 1.3) ** 2))
+        cover *= ramp(outside_mm, patch.pixel_mm)
     patch.blend(max(bore.core, bore.face * 1.2), cover)
 
 
