@@ -55,7 +55,8 @@ def face_edge(profile: Map, face: float, pedestal: float, pixel_mm: float) -> tu
     if band and max(levels[:band]) > 2.5 * max(face, belt):
         return steps[band], _BLOOM_MM / pixel_mm
 
-    return _past_light_side_face(profile, steps[band], face, pixel_mm), 0.0
+    edge = _past_narrow_side_face(profile, steps[band], face, pixel_mm)
+    return _past_light_side_face(profile, edge, face, pixel_mm), 0.0
 
 
 def _steps(steepness: Map) -> list[int]:
@@ -68,6 +69,18 @@ def _steps(steepness: Map) -> list[int]:
         if between.min() < 0.85 * min(between[0], between[-1]) or between[-1] > 2.5 * between[0]:
             steps.append(peak)
     return steps
+
+
+def _past_narrow_side_face(profile: Map, edge: int, face: float, pixel_mm: float) -> int:
+    """Blur joins its two steps into one on a log scale. On linear gray, a lull still parts them."""
+    first = edge - 1
+    climb = np.diff(profile[first : edge + round(_thin_px(pixel_mm))])
+    for lull in range(1, len(climb) - 1):
+        outer, inner = climb[:lull].max(), climb[lull + 1 :].max()
+        parted = 0 <= climb[lull] < 0.65 * min(outer, inner) and inner > 0.1 * face
+        if parted and 0.25 * face < profile[first + lull + 1] < 0.7 * face:
+            return first + lull + 1 + int(climb[lull + 1 :].argmax())
+    return edge
 
 
 def _past_light_side_face(profile: Map, edge: int, face: float, pixel_mm: float) -> int:

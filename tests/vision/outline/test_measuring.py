@@ -5,6 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector.findings import Scale
+from inspector.parts.template import Template
+from inspector.simulation.rendering.panel import Decor, render_panel
 from inspector.vision.outline import find_outline
 from tests.vision.outline.scenes import FAR, Scene
 
@@ -138,3 +141,12 @@ def test_label_chips_dust_and_a_scratch_on_the_belt():
 
 def test_blown_out_belt_does_no_harm():
     assert_found(Scene(belt=255).place(1).panel(SIZE, 120), noise=0)
+
+
+@pytest.mark.parametrize("seed", [180, 192, 276])
+def test_narrow_side_face_is_left_out_through_a_soft_lens(seed):
+    scale, part = Scale(0.3, 0.32), Template(name="a", length_mm=200, width_mm=120, holes=[])
+    pose = {"quarter_turns": 1, "skew_deg": 0.5, "size_px": (640, None)}
+    scan = render_panel(part, scale, seed, decor=Decor.WHITE, **pose)
+    apart_px = find_outline(scan.pixels, scale).corners_px[:, None] - scan.corners_px
+    assert np.linalg.norm(apart_px * scale, axis=2).min(1).max() < 0.25
