@@ -1,6 +1,7 @@
 """The one thread that talks to the PLC: heartbeats both ways, announcements in, verdicts out."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -126,7 +127,7 @@ class PlcLink:
         self._on_poll(self._readings.take(block, asked_at, time.monotonic()))
 
         self._acknowledged = block[registers.ACKNOWLEDGEMENT]
-        held = self._sequence
+        held, is_ours = self._sequence, self._sequence != 0
         if resynchronise or self._acknowledged != held:
             # Either side may have restarted, so what counts is the result that the PLC holds.
             held = self._modbus.read(self._result_address, registers.RESULT_SIZE)[0]
@@ -134,7 +135,8 @@ class PlcLink:
         if held in (0, self._acknowledged):
             self._awaited_since = None
         elif self._awaited_since is None:
-            self._awaited_since = asked_at
+            # A result from before our restart has waited for nobody knows how long.
+            self._awaited_since = asked_at if is_ours else -math.inf
 
     def _check_handshake(self, connected_at: float) -> None:
         now, settings = time.monotonic(), self._settings

@@ -107,19 +107,23 @@ class SimulatedPlc:
     def command(self, commands: Command) -> None:
         self._memory[self._layout.plc_base + registers.COMMANDS] = int(commands)
 
-    def announce(self, panel: Hashable, code: str | None = None) -> None:
-        """The panel's leading edge is at the sensor."""
+    def name(self, code: str | None) -> None:
+        """The part of the next panel."""
         layout = self._layout
         text = (code or "").encode().ljust(layout.code_length, b"\0")
         order = ">" if layout.byte_order == "high_first" else "<"
         words = struct.unpack(f"{order}{layout.code_length // 2}H", text)
+        at = layout.plc_base + registers.PART_CODE
+        self._memory[at : at + len(words)] = words
+
+    def announce(self, panel: Hashable, code: str | None = None) -> None:
+        """The panel's leading edge is at the sensor."""
         with self._lock:
-            if self._fault in (PlcFault.RESTART, PlcFault.STOPPED):
-                return
-            at = layout.plc_base + registers.PANEL_ID
-            panel_id = registers.successor(self._memory[at])
-            self._memory[at : at + 1 + len(words)] = panel_id, *words
-            self._on_belt[panel_id] = panel
+            if self._is_running:
+                self.name(code)
+                at = self._layout.plc_base + registers.PANEL_ID
+                self._memory[at] = registers.successor(self._memory[at])
+                self._on_belt[self._memory[at]] = panel
 
     def gate(self, panel: Hashable) -> Report | None:
         """The panel is at the gate, which rejects it unless this returns a pass."""
@@ -163,8 +167,12 @@ class SimulatedPlc:
         """One run of the program. It also runs at every access, so no client can see it pause."""
         with self._lock:
             self._read_inputs()
-            if self._fault not in (PlcFault.RESTART, PlcFault.STOPPED):
+            if self._is_running:
                 self._handshake()
+
+    @property
+    def _is_running(self) -> bool:
+        return self._fault not in (PlcFault.RESTART, PlcFault.STOPPED)
 
     def _handshake(self) -> None:
         layout, now = self._layout, time.monotonic()

@@ -57,6 +57,7 @@ class Station:
         self._geometry = config.geometry.load()
         self._started_at = datetime.now(UTC)
         self._armed = False
+        self._named: str | None = None
         self._starting_until = math.inf
         self._stopping = threading.Event()
         self._delivery_listeners: list[Callable[[float], None]] = []
@@ -190,20 +191,23 @@ class Station:
             can_roll_back=bool(self._folder.choices.swaps),
             calibration_version=self._geometry.calibration.version,
             stop_line=self._stop_line.is_raised(),
-            drift_warning=any(alarm.code.startswith("drift.") for alarm in alarms),
+            drift_warning=self._is_drifting(),
             panels_in_hand=len(self._verdicts.in_hand),
             started_at=self._started_at,
         )
 
     def _causes(self) -> list[str]:
         blocking = [alarm for alarm in self.alarms.active() if alarm.blocking]
+        explained = {alarm.code.partition(".")[0] for alarm in blocking}
         causes = [alarm.message for alarm in blocking]
         causes += [f"The {stage} stage makes no progress" for stage in self._watchdog.stalled()]
         if self._stopping.is_set():
             causes.append("The station is stopping")
         elif not self._armed:
             causes.append("Loading the parts and warming up the models")
-        if not self._link.has_heard_plc and not any(a.code.startswith("plc.") for a in blocking):
+        elif not self._camera.connected and "camera" not in explained:
+            causes.append("Connecting to the camera")
+        if not self._link.has_heard_plc and "plc" not in explained:
             causes.append("Waiting for the PLC's heartbeat")
         return causes
 
@@ -215,10 +219,13 @@ class Station:
             return State.OBSERVING if self.config.line.observe_only else State.READY
         return State.STARTING if time.monotonic() < self._starting_until else State.FAULT
 
+    def _is_drifting(self) -> bool:
+        return any(alarm.code.startswith("drift.") for alarm in self.alarms.active())
+
     def _signals(self) -> Signals:
-        codes = [alarm.code for alarm in self.alarms.active()]
+        codes = (alarm.code for alarm in self.alarms.active())
         flags = Flag.STOP_LINE if self._stop_line.is_raised() else Flag(0)
-        if any(code.startswith("drift.") for code in codes):
+        if self._is_drifting():
             flags |= Flag.DRIFT_WARNING
         # A station that only watches has no say, so its faults must not stop the line either.
         state = State.OBSERVING if self.config.line.observe_only else self._state(self._causes())
@@ -227,19 +234,22 @@ class Station:
     def _polled(self, poll: Poll) -> None:
         self._tracker.add_poll(poll)
         if poll.announcement and self.config.line.tracking:
-            self._set_exposure()
+            self._expose_for(self._tracker.likely_code(time.monotonic()))
+        elif poll.code and poll.code != self._named:
+            self._expose_for(poll.code)  # Named ahead of its panel, which leaves more time.
+        self._named = poll.code
         if poll.reset_stop:
             self._stop_line.reset()
 
     def _scan_began(self, scan: Scan) -> None:
         if not self.config.line.tracking:
-            self._set_exposure()
+            self._expose_for(self._tracker.likely_code(time.monotonic()))
         self._verdicts.admit(scan)
 
-    def _set_exposure(self) -> None:
-        """A panel is at the sensor, and has a few centimetres to go to the camera's line."""
+    def _expose_for(self, code: str | None) -> None:
+        """A panel at the sensor has only a few centimetres to go to the camera's line."""
         with suppress(NotInspectableError):
-            part = self._find_part(self._tracker.likely_code(time.monotonic()))
+            part = self._find_part(code)
             self._camera.set_exposure(part.exposure_us if isinstance(part, Template) else None)
 
     def _find_part(self, code: str | None) -> Template | Catalogue:

@@ -144,6 +144,7 @@ def test_a_restarted_station_respects_the_result_that_it_left(stack):
     until(lambda: bench.link.idle)
     bench.link.stop()
 
+    bench.settings = bench.settings.model_copy(update={"ack_timeout_s": 3600})
     bench.start_link()
     bench.send(3)
     until(lambda: "plc.no_acknowledgement" in bench.blocking())

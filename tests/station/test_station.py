@@ -14,6 +14,8 @@ from inspector.errors import UnusableError
 from inspector.plc.registers import REASON_BITS, Command, Flag, StateCode, VerdictCode
 from inspector.reasons import Cause
 from inspector.simulation.line import SimulatedLine
+from inspector.simulation.plc import SimulatedPlc
+from inspector.simulation.racer import SimulatedRacer
 from inspector.station.station import Station
 from inspector.station.status import ModelTask, State
 from inspector.vision.settings import SHIPPED
@@ -62,6 +64,19 @@ def test_no_pass_reaches_the_plc_unless_it_is_stored(line):
         assert not line.outcome(passage).passed
     line.wait_until_ready()
     feed_until(line, good(), is_pass)
+
+
+def test_a_runtime_that_fails_costs_the_panel_and_raises_an_alarm(line, monkeypatch):
+    def lost_device(*_):
+        raise RuntimeError("device lost")
+
+    monkeypatch.setattr("onnxruntime.InferenceSession.run_with_iobinding", lost_device)
+    _, report = feed_until(line, good(), because(Cause.INTERNAL_ERROR))
+    monkeypatch.undo()
+    assert report.verdict is VerdictCode.NOT_INSPECTED
+    until(lambda: "device lost" in line.station.status().components["inference"].detail)
+    feed_until(line, good(), is_pass)
+    until(lambda: line.station.status().components["inference"].health == "ok")
 
 
 def test_a_drift_warning_has_its_own_bit(line):
@@ -117,17 +132,27 @@ def test_observing_records_a_pass_and_never_signals_one(tmp_path):
         until(lambda: line.plc.station_state is StateCode.OBSERVING)
 
 
-def test_each_part_is_scanned_with_its_own_exposure(tmp_path):
+@pytest.mark.parametrize("named_ahead", [False, True])
+def test_a_panel_is_scanned_with_its_own_parts_exposure(tmp_path, named_ahead):
     parts = [
         good().part.model_copy(update={"name": name, "exposure_us": exposure_us})
         for name, exposure_us in (("white", 40), ("black", 200))
     ]
-    slow = replace(rig.layout(), parts=tuple(parts), speed_mm_s=200, time_scale=1)
-    with rig.running(tmp_path, slow) as line:
-        for part in parts:
-            # Scanned with the other's exposure, it would be five times too dark or too bright.
-            _, report = feed_until(line, replace(good(), part=part), is_pass)
-            assert stored(line, report).result.part == part.name
+    layout = replace(rig.layout(), parts=tuple(parts), speed_mm_s=500)
+    if named_ahead:  # With the sensor so close, the announcement comes too late.
+        layout = replace(layout, camera=layout.camera.model_copy(update={"sensor_distance_mm": 26}))
+    with rig.running(tmp_path, layout) as line:
+        # At the other's exposure, each would be five times too dark or too bright.
+        passed = set()
+        for part in parts * 15:
+            if named_ahead:
+                line.plc.name(part.name)
+            report = report_for(line, line.feed(replace(good(), part=part)))
+            if report and is_pass(report):
+                passed.add(stored(line, report).result.part)
+            if len(passed) == 2:
+                break
+        assert passed == {"white", "black"}
 
 
 def test_a_barcode_names_the_part(tmp_path):
@@ -193,6 +218,25 @@ def test_a_station_is_not_ready_before_it_has_started(tmp_path):
         status = line.station.status()
         assert (status.state, status.live, status.ready) == (State.STARTING, True, False)
         assert "warming up" in status.causes[0]
+
+
+def test_a_station_is_not_ready_while_it_looks_for_its_camera(tmp_path):
+    layout, found = rig.layout(), threading.Event()
+    layout.write_library(tmp_path)
+    racer = SimulatedRacer(layout.belt())
+
+    def connect():
+        found.wait()
+        return racer.connect()
+
+    with SimulatedPlc() as plc, Station(layout.config(tmp_path, plc.settings), connect) as station:
+        try:
+            station.start()
+            until(lambda: station.status().causes == ("Connecting to the camera",))
+            assert plc.station_state is not StateCode.READY
+        finally:
+            found.set()
+        until(lambda: plc.station_state is StateCode.READY)
 
 
 def test_choices_from_a_newer_release_are_refused(tmp_path):
