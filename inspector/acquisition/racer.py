@@ -1,5 +1,6 @@
 """The Basler racer GigE through pypylon: its settings, its frames and its inputs."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +20,8 @@ from inspector.acquisition.signals import (
     Inputs,
 )
 from inspector.acquisition.troubles import Trouble
+
+_log = logging.getLogger(__name__)
 
 Connect = Callable[[], Any]
 """Gives a new, unopened `pylon.InstantCamera`."""
@@ -113,8 +116,17 @@ class Racer:
         self.write(AcquisitionMode="Continuous", ExposureMode="Timed")
         self.write(ExposureTimeAbs=settings.exposure_us)
         self._configure_stream()
+        self._configure_shading()
         self._configure_triggers(mm_per_line)
         self.write(Height=settings.frame_height_px)  # last: its range depends on the rest
+
+    def switch_on_shading(self, shading: str) -> None:
+        self.write(ShadingSelector=shading, ShadingSetSelector="UserShadingSet1")
+        self.execute("ShadingSetActivate")
+        if (status := self.read("ShadingStatus")) != "NoError":
+            detail = f"loading its {shading} set gave {status}; run `inspector flat-field`"
+            raise CameraError(Trouble.SETTINGS, detail)
+        self.write(ShadingEnable=True)
 
     def start(self) -> None:
         self.write(MaxNumBuffer=math.ceil(_BUFFERED_ROWS / self._settings.frame_height_px))
@@ -187,10 +199,17 @@ class Racer:
         self.write(ChunkModeActive=True)
         for chunk in _CHUNKS:
             self.write(ChunkSelector=chunk, ChunkEnable=True)
-        for shading in SHADINGS if settings.flat_field else ():
-            self.write(ShadingSelector=shading, ShadingSetSelector="UserShadingSet1")
-            self.execute("ShadingSetActivate")
-            self.write(ShadingEnable=True)
+        # Only pylon's socket driver has this node, and its default may be as small as 64 KB.
+        if (socket_buffer := self._device.StreamGrabber.SocketBufferSize).TrySetToMaximum():
+            _log.info("the camera's socket buffer holds %d KB", socket_buffer.Value)
+
+    def _configure_shading(self) -> None:
+        if self._settings.flat_field:
+            for shading in SHADINGS:
+                self.switch_on_shading(shading)
+        elif not self._settings.features_file:
+            # Left on, it would last until the camera's next power cut, and then change the picture.
+            self.write(ShadingSelector="GainShading", ShadingEnable=False)
 
     def _configure_triggers(self, mm_per_line: float | None) -> None:
         settings = self._settings

@@ -58,9 +58,7 @@ def _look(settings: CameraSettings) -> Profile:
 def _create(settings: CameraSettings, shading: str, corrected: Sequence[str] = ()) -> None:
     with free_running(settings) as racer:
         for earlier in corrected:
-            racer.write(ShadingSelector=earlier, ShadingSetSelector="UserShadingSet1")
-            racer.execute("ShadingSetActivate")
-            racer.write(ShadingEnable=True)
+            racer.switch_on_shading(earlier)
         racer.write(
             ShadingSelector=shading,
             ShadingEnable=False,

@@ -58,6 +58,5 @@ def watch(settings: CameraSettings) -> Generator[tuple[Profile, str]]:
 
 
 def describe_inputs(racer: Racer) -> str:
-    if (inputs := racer.inputs()) is None:
-        return "no inputs"
+    inputs = racer.inputs()
     return f"gate {'open' if inputs.gate_open else 'closed'}, encoder at {inputs.encoder_ticks}"

@@ -16,7 +16,7 @@ from inspector.acquisition.racer import max_line_rate_hz
 from inspector.acquisition.signals import LAST_BLOCK_ID, TRIGGER_COUNTER_SIZE
 from inspector.findings import Pixels
 from inspector.simulation.belt import Belt, Fault, Span
-from inspector.simulation.racer_nodes import CHUNKS, TICK_HZ, Nodes, Parameter
+from inspector.simulation.racer_nodes import CHUNKS, TICK_HZ, Nodes, Parameter, Values
 from inspector.simulation.racer_shading import Shading, white_sheet
 from inspector.simulation.racer_view import View
 
@@ -44,6 +44,8 @@ class SimulatedRacer:
         self.target = white_sheet(belt.settings.width_px)
         """What it sees while it runs freely, in gray levels at 100 µs."""
         self.shading = Shading()
+        self.values: Values = {}
+        """Its settings, which outlast a connection."""
         self.reboots = 0
         self._view = View(belt)
 
@@ -69,9 +71,10 @@ class _Device:
             "ResultingLineRateAbs": self._line_rate_hz,
             "ShadingSetActivate": lambda: racer.shading.activate(self._nodes),
             "DeviceReset": lambda: setattr(racer, "reboots", racer.reboots + 1),
-            "ShadingStatus": lambda: "NoError",
+            "ShadingStatus": lambda: racer.shading.status,
         }
-        self._nodes: Nodes = Nodes(live, self._check_present)
+        self._nodes: Nodes = Nodes(live, self._check_present, racer.values)
+        self.StreamGrabber = self
         self._block_id = LAST_BLOCK_ID - 2
         self._trigger = TRIGGER_COUNTER_SIZE - 2
         self._index = 0

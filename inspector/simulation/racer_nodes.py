@@ -15,6 +15,9 @@ CHUNKS = (
     "LineTriggerEndToEndCounter",
 )
 
+Values = dict[tuple[str, str | None], Any]
+"""By node, and by what its selector stood at."""
+
 _LINES = ("Line1", "Line2", "Line3")
 _FLAG = (False, True)
 _SHADING_SETS = ("DefaultShadingSet", "UserShadingSet1")
@@ -33,6 +36,7 @@ _NODES: dict[str, tuple[tuple[Any, ...] | _Range, str | None]] = {
     "Height": (_Range(1, 4096), None),
     "OffsetX": (_Range(0, SENSOR_PX), None),
     "MaxNumBuffer": (_Range(1, 1 << 20), None),
+    "SocketBufferSize": (_Range(64, 32_768), None),
     "AcquisitionMode": (("SingleFrame", "Continuous"), None),
     "AcquisitionLineRateAbs": (_Range(1, 80_000), None),
     "ExposureMode": (("Off", "Timed", "TriggerWidth"), None),
@@ -75,11 +79,13 @@ _LOCKED_WHILE_GRABBING = ("PixelFormat", "Width", "Height", "ChunkModeActive", "
 
 
 class Nodes:
-    def __init__(self, live: dict[str, Callable[[], Any]], check: Callable[[], None]) -> None:
+    def __init__(
+        self, live: dict[str, Callable[[], Any]], check: Callable[[], None], values: Values
+    ) -> None:
         """`live` holds what is only read or executed; `check` raises if the camera is away."""
         self.grabbing = False
         self._live, self._check = live, check
-        self._values: dict[tuple[str, str | None], Any] = {}
+        self._values = values
 
     def get(self, name: str, selected: str | None = None) -> Any:
         allowed = _NODES[name][0]
@@ -138,6 +144,10 @@ class Parameter:
     @property
     def Max(self) -> int:
         return self._nodes.maximum(self._name)
+
+    def TrySetToMaximum(self) -> bool:
+        self.Value = self.Max
+        return True
 
     def Execute(self) -> None:
         self._nodes.read(self._name)

@@ -19,6 +19,7 @@ class Shading:
     """The user's shading sets, which the camera keeps over a restart."""
 
     def __init__(self) -> None:
+        self.status = "NoError"
         self._stored: dict[str, Floats] = {}
         self._active: dict[str, Floats] = {}
         self._rng = np.random.default_rng(0)
@@ -26,7 +27,9 @@ class Shading:
     def activate(self, nodes: Nodes) -> None:
         kind = nodes.get("ShadingSelector")
         self._active.pop(kind, None)
-        if nodes.get("ShadingSetSelector", kind) == "UserShadingSet1" and kind in self._stored:
+        users = nodes.get("ShadingSetSelector", kind) == "UserShadingSet1"
+        self.status = "ActivateError" if users and kind not in self._stored else "NoError"
+        if users and kind in self._stored:
             self._active[kind] = self._stored[kind]
 
     def expose(self, target: Floats, nodes: Nodes) -> Pixels:
@@ -43,5 +46,5 @@ class Shading:
     def _reference(self, kind: str, row: Floats, nodes: Nodes) -> Floats | None:
         if nodes.get("ShadingSetCreate", kind) == "Once":
             nodes.put("ShadingSetCreate", kind, "Off")
-            self._stored[kind] = row
+            self._stored[kind], self.status = row, "NoError"
         return self._active.get(kind) if nodes.get("ShadingEnable", kind) else None

@@ -25,7 +25,7 @@ from tests.plc.wiring import until
 pytestmark = pytest.mark.timeout(method="thread")
 
 SERIAL = "0815-0000"
-ADDED = ("Trigger", "Chunk", "Line", "Gev", "Shaft", "Frequency", "FrameTimeout")
+ADDED = ("Trigger", "Chunk", "Line", "Gev", "Shaft", "Shading", "Frequency", "FrameTimeout")
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +52,7 @@ class EmulatedRacer:
             "GevTimestampControlLatch": lambda: None,
             "GevTimestampValue": lambda: time.monotonic() * TICK_HZ,
         }
-        self._nodes = Nodes(live, lambda: None)
+        self._nodes = Nodes(live, lambda: None, {})
 
     def __getattr__(self, name):
         return (

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from inspector.acquisition.image_files import read_scan
+from inspector.acquisition.racer import CameraError
 from inspector.commissioning.capture import capture_scans
 from inspector.commissioning.flat_field import set_up_flat_field
 from inspector.commissioning.free_run import watch
@@ -98,7 +99,9 @@ def test_a_bad_target_is_refused_and_stores_nothing(bench, dark, white, expected
     with pytest.raises(UnusableError, match=expected):
         set_up_flat_field(bench.belt.settings, person.readline)
     bench.racer.target = sheet
-    assert evenness(bench, corrected=True) == pytest.approx(0.66, abs=0.02)
+    assert evenness(bench, corrected=False) == pytest.approx(0.66, abs=0.02)
+    with pytest.raises(CameraError, match="ActivateError"):
+        evenness(bench, corrected=True)
 
 
 def test_whole_scans_are_saved_without_loss_beside_earlier_ones(bench):

@@ -3,7 +3,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from inspector.acquisition.racer import CameraError, Racer
+from inspector.acquisition.racer import SHADINGS, CameraError, Racer
 from inspector.simulation.belt import Belt, Fault
 from inspector.simulation.racer import SimulatedRacer
 from tests.acquisition.rig import SCALE, load, settings
@@ -33,13 +33,29 @@ def test_it_refuses_what_a_racer_refuses(values):
         racer.write(**values)
 
 
-def test_a_stored_shading_set_flattens_the_line_after_a_reconnect():
+def test_the_line_is_flattened_exactly_while_the_config_says_so():
     simulated = SimulatedRacer(Belt(settings(), SCALE))
-    with opened(simulated) as racer:
-        racer.write(ShadingSelector="GainShading", ShadingSetCreate="Once")
-        assert np.ptp(profile(racer)) > 60
+    white = simulated.target
+    for shading, simulated.target in zip(SHADINGS, (0 * white, white), strict=True):
+        with opened(simulated) as racer:
+            racer.write(ShadingSelector=shading, ShadingSetCreate="Once")
+            profile(racer)
     with opened(simulated, flat_field=True) as racer:
         assert np.ptp(profile(racer)) < 3
+    with opened(simulated, flat_field=False) as racer:
+        assert np.ptp(profile(racer)) > 60
+
+
+def test_a_replaced_camera_without_shading_sets_is_refused():
+    simulated = SimulatedRacer(Belt(settings(), SCALE))
+    with pytest.raises(CameraError, match="ActivateError; run `inspector flat-field`"):
+        opened(simulated, flat_field=True)
+
+
+def test_the_socket_buffer_is_as_large_as_allowed():
+    simulated = SimulatedRacer(Belt(settings(), SCALE))
+    with opened(simulated) as racer:
+        assert racer.read("SocketBufferSize") == 32_768
 
 
 def test_two_belts_with_the_same_loads_agree_however_often_they_are_asked():
