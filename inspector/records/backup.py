@@ -10,10 +10,13 @@ from pathlib import Path
 from inspector.errors import UnusableError
 from inspector.records.database import FILE_NAME, Reader
 from inspector.records.history import image_file
-from inspector.records.output import copy_image, new_folder
+from inspector.records.output import copy_if_there, new_folder
 
 ID_GAP = 10_000_000
 """Skipped by a restored copy, since the station went on giving out ids after the backup."""
+
+_BESIDE_THE_RECORDS = ("*.json", "models/*.onnx")
+"""Without the station's choices, a restore would silently go back to the config's models."""
 
 _Images = list[tuple[int, str]]
 
@@ -38,8 +41,11 @@ def back_up(
         needed_bytes = reader.path.stat().st_size + (int(image_bytes) if images else 0)
         with new_folder(target, needed_bytes) as folder:
             panels, listed = _copy_database(reader, folder / FILE_NAME, images)
+            for pattern in _BESIDE_THE_RECORDS:
+                for path in data_folder.glob(pattern):
+                    copy_if_there(path, folder / path.relative_to(data_folder))
             copied = sum(
-                copy_image(image_file(data_folder, *image), image_file(folder, *image))
+                copy_if_there(image_file(data_folder, *image), image_file(folder, *image))
                 for image in progress(listed)
             )
             for path in folder.rglob("*.*"):

@@ -15,7 +15,7 @@ from inspector.records.archive import Shelf
 from inspector.records.database import Reader
 from inspector.records.entries import Filter, Image, ImageKind, Mark, Panel
 from inspector.records.history import History, image_file
-from inspector.records.output import copy_image, new_folder
+from inspector.records.output import copy_if_there, new_folder
 from inspector.records.pictures import Box, contains, rim_box
 
 LABELLED = "annotations.json"
@@ -139,6 +139,6 @@ def _export_panel(panel: Panel, mark: Mark, coco: _Coco, data_folder: Path, fold
     for image in scans or crops:
         source = image_file(data_folder, panel.summary.id, image.name)
         file_name = f"images/{source.name}"
-        if copy_image(source, folder / file_name):
+        if copy_if_there(source, folder / file_name):
             coco.add(file_name, image, panel, mark)
     return len(coco.images) > before

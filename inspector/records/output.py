@@ -35,7 +35,7 @@ def new_folder(target: Path, needed_bytes: int) -> Iterator[Path]:
         raise UnusableError(f"{target}: not written: {error}") from error
 
 
-def copy_image(source: Path, target: Path) -> bool:
+def copy_if_there(source: Path, target: Path) -> bool:
     """False if the running station has deleted it meanwhile."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:

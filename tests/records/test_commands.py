@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 
 import cv2
 import pytest
@@ -11,6 +12,7 @@ from inspector.judgement.result import DefectResult, HoleStatus
 from inspector.reasons import Cause
 from inspector.records.backup import ID_GAP
 from inspector.records.entries import Mark
+from inspector.station.data_folder import DataFolder, Swap, write_whole
 from tests.records.panels import hole, result, scan, wait_until
 
 HOLES = (
@@ -65,6 +67,18 @@ def test_a_backup_of_running_records_restores_without_reusing_ids(open_records, 
     assert restored.add(result()) == 2 + ID_GAP
     run("backup", folder, tmp_path / "light", "--no-images")
     assert [path.name for path in (tmp_path / "light").iterdir()] == ["records.sqlite"]
+
+
+def test_a_restored_station_keeps_its_swapped_model_and_its_part(open_records, folder, tmp_path):
+    open_records()
+    swap = Swap(task="defects", file="defects-1.onnx")
+    with closing(DataFolder(folder)) as running:
+        write_whole(swap.path(folder), b"weights")
+        running.choose(selected_part="door", swaps=(swap,))
+        run("backup", folder, tmp_path / "copy", "--no-images")
+    with closing(DataFolder(tmp_path / "copy")) as restored:
+        assert restored.choices == running.choices
+        assert swap.path(restored.path).read_bytes() == b"weights"
 
 
 @pytest.mark.parametrize("command", ["backup", "export-dataset"])
