@@ -21,12 +21,12 @@ from inspector.vision.description import Description, Task
 _COARSE_STEPS, _RIM_STEPS = 7_000, 17_000
 _SCENES = 10_000
 _SITE_SHARE = 0.4
-_UNET_CROP_PX = 160
+_UNET_CROP_PX = 128
 
 
 def _samples(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> list[Sample]:
     """Rendered scenes, and a site's own images repeated until they weigh enough beside them."""
-    count = min(_SCENES, 2 * job.steps_of(_RIM_STEPS) + 20)
+    count = min(_SCENES, 4 * job.steps_of(_RIM_STEPS) + 20)
     scenes = rendered(hole_scene, wood, count, job.seed)
     site_holes = max(len(site), sum(len(sample.rims) for sample in site), 1)
     wanted = sum(len(scene.rims) for scene in scenes) * _SITE_SHARE / (1 - _SITE_SHARE)
