@@ -1,7 +1,9 @@
+import io
 import random
 from itertools import pairwise
 
 import pytest
+from ezdxf.addons.r12writer import r12writer
 
 from inspector.errors import UnusableError
 from inspector.parts.programs.shapes import bounds, polar
@@ -169,3 +171,30 @@ def test_a_size_that_may_be_inches_or_of_a_turned_panel_is_refused(tmp_path):
     document.modelspace().add_lwpolyline(polygon(4, radius=300), close=True)
     with pytest.raises(UnusableError, match="square to the axes"):
         read(tmp_path, "a.dxf", dxf(document))
+
+
+def test_a_circle_on_a_layer_named_for_holes_and_for_notes_needs_a_profile(tmp_path):
+    document = drawing()
+    document.modelspace().add_circle((100, 50), 4, {"layer": "DRILL_CENTER"})
+    with pytest.raises(UnusableError, match=r"DRILL_CENTER.*a hole or a note"):
+        read(tmp_path, "a.dxf", dxf(document))
+    for role, holes in (("hole", [(100, 50)]), ("ignore", [])):
+        layers = [{"pattern": "DRILL_CENTER", "role": role}]
+        assert places(read(tmp_path, "a.dxf", dxf(document), layers=layers)) == holes
+
+
+def test_millimetres_drawn_under_the_default_of_inches_keep_their_holes(tmp_path):
+    document = drawing((200, 150), units=1)
+    document.modelspace().add_circle((100, 50), 2.5)
+    file = read(tmp_path, "a.dxf", dxf(document))
+    assert places(file) == [(100, 50)]
+    assert "read in millimetres" in file.warnings[0]
+
+
+def test_a_file_without_a_header_is_not_taken_for_metres(tmp_path):
+    text = io.StringIO()
+    with r12writer(text) as writer:
+        writer.add_polyline_2d([(0, 0), (5, 0), (5, 4), (0, 4)], closed=True)
+        writer.add_circle((1, 1), 0.125)
+    with pytest.raises(UnusableError, match="does not say of what"):
+        read(tmp_path, "a.dxf", text.getvalue())

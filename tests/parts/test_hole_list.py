@@ -53,6 +53,11 @@ def test_size_faces_and_edge_bores(tmp_path):
         ("x,y,diameter,op\n10,20,5,ream\n", "line 2: unknown operation"),
         ("part,x,y,diameter\na,10,20,5\nb,10,20,5\n", "line 3: a second part"),
         ("x,y,d,diameter\n10,20,12,5\n", "two columns"),
+        ("x,y,diameter,face,side\n10,20,5,bottom,\n", "two columns give face"),
+        ("x,y,diameter,count,pitch\n10,20,5,3,\n", "line 2: repeats"),
+        ("x,y,diameter,pitch\n10,20,5,32\n", "line 2: repeats"),
+        ('x,y,diameter,note\n10,20,5,"long\n42,20,5,b\n', "line 3: .*quote"),
+        ("x,y,diameter\n10,-20,5\n42,-20,5\n", "no hole drills the panel of 2400 x 400"),
         ("x,y,diameter\n10,20,5\n".encode("utf-16"), "UTF-16"),
     ],
 )
@@ -64,3 +69,8 @@ def test_what_is_ambiguous_is_refused(tmp_path, text, message):
 def test_the_size_is_never_guessed(tmp_path):
     with pytest.raises(UnusableError, match="panel's size"):
         read(tmp_path, "a.csv", "x,y,diameter\n10,20,5\n")
+
+
+def test_a_note_of_two_lines_and_an_unused_pitch_hide_no_hole(tmp_path):
+    text = 'x,y,diameter,count,pitch,note\n10,20,5,1,32,"shelf,\nleft"\n42,20,5,1,32,\n'
+    assert places(read(tmp_path, "a.csv", text, **SIZE)) == [(10, 20), (42, 20)]

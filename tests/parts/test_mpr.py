@@ -177,3 +177,22 @@ def test_areas(tmp_path, block, box, size, through):
 def test_trimming_the_outline_hides_nothing(tmp_path):
     trim = contour((0, 200), (0, "B"), ("L", "B"), ("L", 2), (0, 2), (0, 200))
     assert read(tmp_path, "a.mpr", mpr(trim)).templates[0].areas == ()
+
+
+@pytest.mark.parametrize(
+    ("blocks", "message"),
+    [
+        ([bore(700, 9), bore(9, 450)], "no hole drills the panel of 600 x 400"),
+        ([bore(9, 9, TI=0)], "no hole drills the panel"),
+        ([bore(9, 9), bore(50, 9, TI=-12)], r"line \d+: .*depth -12"),
+        ([bore(9, 9, LA=96)], r"line \d+: .*no pitch"),
+    ],
+)
+def test_a_slip_never_makes_a_part_with_fewer_holes(tmp_path, blocks, message):
+    with pytest.raises(UnusableError, match=message):
+        read(tmp_path, "a.mpr", mpr(*blocks))
+
+
+def test_a_program_with_all_holes_switched_off_says_so(tmp_path):
+    file = read(tmp_path, "a.mpr", mpr(bore(9, 9, EN=0), bore(50, 9, IF="L>900")))
+    assert (places(file), file.warnings) == ([], ("its 2 drilling macros are all switched off",))

@@ -23,6 +23,8 @@ def read(path: Path, profile: Profile) -> PartFile:
         if path.stat().st_size > MAX_BYTES:
             raise ProgramError(f"larger than the limit of {MAX_BYTES:,} bytes; export one part")
         first, *others = _drafts(path, profile)
+        for draft in (first, *others):
+            draft.require_a_hole_in_the_panel()
         name = printable(path.stem)
         part = first.template(name)
         twin = others[0].template(name) if others else part if profile.both_hands else None

@@ -57,6 +57,7 @@ class Draft:
         self.edge_bores = 0
         self._holes: dict[tuple[float, float, float, Face], float | None] = {}
         self._drillings = 0
+        self._drills_the_panel = False
         self._areas: list[dict[str, Any]] = []
         self._path_points = 0
         self._warnings: dict[str, list[int | None]] = {}
@@ -109,16 +110,34 @@ class Draft:
                 "correct its values",
                 line,
             )
+        if depth is not None and depth * self.unit_mm < -SAME_MM:
+            raise ProgramError(
+                f"a hole has the depth {self._mm(depth):g} mm; give it as a positive number, "
+                "or switch the hole off",
+                line,
+            )
         if depth is not None and depth * self.unit_mm < SAME_MM:
             self.warn("a hole without depth drills nothing and is left out", line)
             return
-        if not (0 < at[0] < self.length and 0 < at[1] < self.width):
+        if 0 < at[0] < self.length and 0 < at[1] < self.width:
+            self._drills_the_panel = True
+        else:
             self.warn(f"the hole at x {x_mm:g}, y {y_mm:g} lies outside the panel", line)
         key = (x_mm, y_mm, diameter_mm, face)
         if key in self._holes:
             self.warn("a hole that is drilled twice counts once", line)
             depth = max(depth or 0, self._holes[key] or 0) or None
         self._holes[key] = depth
+
+    def require_a_hole_in_the_panel(self) -> None:
+        """Else a slip in size, origin or units makes a part that an undrilled blank passes as."""
+        if self._drillings and not self._drills_the_panel:
+            with self:
+                raise ProgramError(
+                    f"no hole drills the panel of {self._mm(self.length):g} x "
+                    f"{self._mm(self.width):g} mm, as each lies outside it or has no depth; "
+                    "check its size, the origin, the units and the depths"
+                )
 
     def is_through(self, depth: float | None) -> bool:
         limit_mm = self.thickness * self.unit_mm if self.thickness else MAX_SIZE_MM

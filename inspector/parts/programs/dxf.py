@@ -98,10 +98,13 @@ def _unit_mm(
     if profile.units:
         return (INCH_MM if profile.units == "inch" else 1.0), None
     stated = _UNIT_CODES_MM.get(drawing.unit_code)
-    if stated and _PANEL_MM[0] <= longest * stated <= _PANEL_MM[1]:
-        return stated, None
-    # In inches, such a panel would be over 3.3 m long, or have no hole under 50 mm.
     smallest = min((circle.diameter for circle in circles), default=0)
+    if stated and _PANEL_MM[0] <= longest * stated <= _PANEL_MM[1]:
+        # CAD programs default to inches, which would turn all of a small part's holes to cut-outs.
+        is_default = stated == INCH_MM and smallest * stated > LARGEST_HOLE_MM
+        if not (is_default and longest > _LONGEST_IN_INCHES):
+            return stated, None
+    # In inches, such a panel would be over 3.3 m long, or have no hole under 50 mm.
     if longest <= _PANEL_MM[1] and (longest > _LONGEST_IN_INCHES or smallest >= 2):
         cause = "the drawing's units give no likely panel" if stated else "the drawing has no units"
         return 1.0, f"{cause}; it is read in millimetres"
@@ -225,5 +228,10 @@ class _Panel:
 
     def report_ignored(self, circles: list[Stroke]) -> None:
         for circle in circles:
-            if self._inset(self._frame.place(circle.points[0])) > 0:
-                self._draft.warn(f"a circle on the ignored layer {circle.layer!r} is left out")
+            if self._inset(self._frame.place(circle.points[0])) <= 0:
+                continue
+            if circle.meaning.is_doubtful:
+                raise ProgramError(
+                    f"{circle} may be a hole or a note; give its layer a role in the import profile"
+                )
+            self._draft.warn(f"a circle on the ignored layer {circle.layer!r} is left out")

@@ -22,6 +22,8 @@ def _words(words: str) -> str:
     return rf"(?:.*[^a-z])?(?:{words})(?:[^a-z].*)?"
 
 
+_PLAIN_NOTES = _layer(_words(_NOTES), Role.IGNORE)
+_PLAIN_HOLES = _layer(_words("drill(?:s|ing)?|holes?|bores?|bohrung(?:en)?"), Role.HOLE)
 _CONVENTIONS = (
     # woodWOP
     _layer(rf"(?:Werkstk|ProcPart)(?:_(?P<thickness>{_NUMBER}))?.*", Role.OUTLINE),
@@ -43,9 +45,9 @@ _CONVENTIONS = (
     _layer(r"TOP-(?:POCKET|CHAMFER).*", Role.AREA),
     _layer(r"REV-(?:POCKET|CHAMFER).*", Role.AREA, face=Face.BOTTOM),
     # Plain words
-    _layer(_words(_NOTES), Role.IGNORE),
+    _PLAIN_NOTES,
     _layer(_words("pockets?|grooves?|dados?"), Role.AREA),
-    _layer(_words("drill(?:s|ing)?|holes?|bores?|bohrung(?:en)?"), Role.HOLE),
+    _PLAIN_HOLES,
 )
 _SHEET = re.compile(r"BOARD_\$TH.*|SHEET", re.IGNORECASE)
 _OTHER_SIDE = re.compile(
@@ -63,7 +65,7 @@ class Meaning(NamedTuple):
     thickness_mm: float | None = None
     is_sheet: bool = False
     is_doubtful: bool = False
-    """The name hints at another side than the top, but at no known way of drawing it."""
+    """The name hints at another side in no known convention, or at both holes and notes."""
     has_scaled_blocks: bool = False
     """Each block on it is a hole whose diameter is its x scale."""
 
@@ -77,7 +79,10 @@ def meaning_of(name: str, profile: Profile) -> Meaning:
                 layer.face,
                 math.inf if layer.through else depth,
                 thickness,
-                is_doubtful=layer is _CONVENTIONS[-1] and bool(_OTHER_SIDE.fullmatch(name)),
+                is_doubtful=bool(
+                    (layer is _PLAIN_HOLES and _OTHER_SIDE.fullmatch(name))
+                    or (layer is _PLAIN_NOTES and _PLAIN_HOLES.pattern.fullmatch(name))
+                ),
                 has_scaled_blocks=bool(_SCALED_BLOCKS.fullmatch(name)),
             )
     return Meaning(

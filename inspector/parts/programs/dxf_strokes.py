@@ -12,8 +12,9 @@ from ezdxf.entities.dxfentity import DXFEntity
 from ezdxf.entities.insert import Insert
 from ezdxf.entities.lwpolyline import LWPolyline
 from ezdxf.entities.polyline import Polyline
+from ezdxf.enums import InsertUnits
 from ezdxf.filemanagement import readfile
-from ezdxf.lldxf.const import DXFError
+from ezdxf.lldxf.const import DXF12, DXFError
 from ezdxf.path import make_path
 
 from inspector.parts.programs import shapes
@@ -56,6 +57,8 @@ class Drawing:
         try:
             document = readfile(path)
             self.unit_code: int = document.header.get("$INSUNITS", 0)
+            if document.dxfversion == DXF12 and self.unit_code == InsertUnits.Meters:
+                self.unit_code = 0  # ezdxf's own default, for a file without a header
             self._add_all(document.modelspace(), "0", 0)
         except ProgramError:
             raise

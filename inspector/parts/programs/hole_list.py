@@ -28,7 +28,8 @@ _COLUMNS = {
         "thickness": "thickness panelthickness partthickness",
         "part": "part partname panel panelname",
         "operation": "op operation",
-        "repeat": "count quantity qty repeat repeats pitch",
+        "repeat": "count quantity qty repeat repeats",
+        "pitch": "pitch",
     }.items()
     for alias in aliases.split()
 }
@@ -115,7 +116,8 @@ def _check_one_part(rows: list[_Row]) -> None:
     for row in rows:
         if (row.cells.get("part") or first) != first:
             raise ProgramError("a second part begins; list one part in a file", row.line)
-        if row.cells.get("repeat", "") not in ("", "0", "1"):
+        count, pitch = (row.cells.get(column, "") for column in ("repeat", "pitch"))
+        if count not in ("", "0", "1") or (not count and pitch not in ("", "0")):
             raise ProgramError("repeats are not read; give each hole its own row", row.line)
         if (operation := row.cells.get("operation", "")) not in _DRILLING + _CUTTING:
             raise ProgramError(f"unknown operation {operation!r:.40}; use drill", row.line)
@@ -143,10 +145,10 @@ def _table(text: str) -> _Table:
             header = [_heading(cell) for cell in cells]
             columns = [column for column, _ in header]
             if set(columns) >= _REQUIRED:
-                if twice := [c for c in _NUMERIC if columns.count(c) > 1]:
+                if twice := [c for c in columns if c not in ("", "part") and columns.count(c) > 1]:
                     raise ProgramError(f"two columns give {twice[0]}; rename one", line)
                 units_mm = {column: unit for column, unit in header if unit}
-                rows = _rows(records, columns, cells)
+                rows = _rows(records, columns, cells, delimiter)
                 if rows and (units := _units_in(rows[0])).keys() >= _REQUIRED:
                     units_mm, rows = units_mm | units, rows[1:]
                 unread = [cell for cell, c in zip(cells, columns, strict=True) if cell and not c]
@@ -179,11 +181,17 @@ def _units_in(row: _Row) -> dict[str, float]:
 
 
 def _rows(
-    records: Iterator[tuple[int, list[str]]], columns: list[str], header: list[str]
+    records: Iterator[tuple[int, list[str]]], columns: list[str], header: list[str], delimiter: str
 ) -> list[_Row]:
     rows: list[_Row] = []
     needed = max(columns.index(column) for column in _REQUIRED) + 1
     for line, cells in records:
+        # A quote that is never closed takes the rows after it into its cell.
+        if any(cell.partition("\n")[2].count(delimiter) >= needed - 1 for cell in cells):
+            raise ProgramError(
+                'a cell that starts with " holds the rows down to here; close or remove the quote',
+                line,
+            )
         if any(cells[len(columns) :]) or len(cells) < needed:
             raise ProgramError(
                 f"{len(cells)} cells stand under a header of {len(columns)}; complete or remove "

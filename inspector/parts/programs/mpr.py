@@ -38,6 +38,7 @@ _MODES = {  # the face, and whether it goes through
     "LSU": (Face.BOTTOM, False),
     "LSLU": (Face.BOTTOM, True),
 }
+_FACE_BORES = ("macro 102", "macro 131")
 _CLAMPS = ("ZP500", "AK500")
 _MAX_STEPS = 20_000
 
@@ -120,7 +121,7 @@ class _Run:
         with self._draft:
             if self._program.damage:
                 raise self._program.damage
-            blocks, steps = [_NO_BLOCK], 0
+            blocks, steps, switched_off = [_NO_BLOCK], 0, 0
             for index, macro in enumerate(self._program.macros):
                 while blocks[-1].last < index:
                     blocks.pop()
@@ -140,11 +141,15 @@ class _Run:
                     for offset in block.offsets:
                         lay = Frame(offset).within(self._lay) if any(offset) else self._lay
                         self._run(values, lay)
+                elif macro.kind in _FACE_BORES:
+                    switched_off += 1
+        if switched_off and not self._draft.has_holes:
+            self._draft.warn(f"its {switched_off} drilling macros are all switched off")
         return self._draft
 
     def _run(self, macro: Values, lay: Frame) -> None:
         match macro.kind:
-            case "macro 102" | "macro 131":
+            case kind if kind in _FACE_BORES:
                 self._has_begun = True
                 self._drill(macro, lay)
             case "macro 103":
@@ -266,6 +271,8 @@ def _row(macro: Values) -> list[Point]:
     if count == 0:
         raise ProgramError("a row has AN=0 and no length LA; give one or switch it off", macro.line)
     if count == 1:
+        if not macro.get("AN") and macro.get("LA") and not macro.get("AB"):
+            raise ProgramError("a row has a length LA and no pitch AB; give one", macro.line)
         return [start]
     x, y = macro.number("XR", 0), macro.number("YR", 0)
     degrees = math.degrees(math.atan2(y, x)) if x or y else macro.number("WI", 0)
