@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from inspector.cli import options
-from inspector.cli.inspect import exit_if_not_inspectable, inspect_file
+from inspector.cli.inspect import about, exit_if_not_inspectable, inspect_file
 from inspector.errors import UnusableError
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def calibrate(
     image: options.Image,
     template: Annotated[Path, typer.Option(help="The plate's template or drilling program.")],
     mm_per_px: Annotated[str, typer.Option(metavar="X[,Y]", help="The scale, to within 10%.")],
-    output: Annotated[Path, typer.Option(help="The calibration to write.")],
+    output: Annotated[Path, typer.Option(dir_okay=False, help="The calibration to write.")],
     camera_distance_mm: Annotated[
         float | None, typer.Option(help="From lens to belt, for a camera above it.")
     ] = None,
@@ -77,7 +77,7 @@ def calibrate(
     from inspector.station.calibrating import calibrate_from
 
     setup = options.resolve(mm_per_px, None, None)
-    plot = plot or output.with_name(f"{output.stem}.residuals.svg")
+    plot = plot or output.parent / f"{output.stem}.residuals.svg"
     options.require_other_file(output, image, template)
     options.require_other_file(plot, image, template, output)
     part = load_template(template, setup.parts(None, thickness_mm))
@@ -90,7 +90,7 @@ def calibrate(
     rough = setup.geometry.calibration.model_copy(
         update={"mirrored": mirrored, "parallax": parallax}
     )
-    with exit_if_not_inspectable(image):
+    with exit_if_not_inspectable(image, as_json):
         fit, flaw = calibrate_from(setup.vision(), read_scan(image), part, rough)
     if fit:
         options.write_file(plot, plot_fit(fit).encode())
@@ -135,7 +135,7 @@ def gauge(
     inspector = setup.inspector()
     results = [inspect_file(inspector, image, reference)[1] for image in images]
     problems = [(image, why_unfit(result)) for image, result in zip(images, results, strict=True)]
-    if unfit := [f"{image}: {problem}" for image, problem in problems if problem]:
+    if unfit := [about(image, problem) for image, problem in problems if problem]:
         print(*unfit, "No study: leaving scans out would flatter it.", sep="\n", file=sys.stderr)
         raise typer.Exit(3)
     outcome = study(results, reference)

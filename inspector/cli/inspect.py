@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -102,7 +103,7 @@ def teach(
         setup.geometry.require_thickness(known)
     except NotInspectableError as error:
         raise UnusableError(str(error)) from error
-    with exit_if_not_inspectable(image):
+    with exit_if_not_inspectable(image, as_json):
         taught = setup.inspector().teach(read_scan(image), known)
     save_template(taught, output)
     if as_json:
@@ -148,23 +149,35 @@ def _require_usable(
 
 
 @contextmanager
-def exit_if_not_inspectable(image: Path) -> Iterator[None]:
+def exit_if_not_inspectable(image: Path, as_json: bool) -> Iterator[None]:
     try:
         yield
     except NotInspectableError as error:
-        print(f"{image}: {str(error).removeprefix(f'{image}: ')}", file=sys.stderr)
+        print(about(image, str(error)), file=sys.stderr)
+        if as_json:
+            line = {"verdict": "not_inspected", "reasons": [asdict(error.reason)]}
+            print(json.dumps({"image": str(image), **line}))
         raise typer.Exit(EXIT_STATUS["not_inspected"]) from error
+
+
+def about(image: Path, problem: str) -> str:
+    """The problem with the file's name before it, once."""
+    return f"{image}: {problem.removeprefix(f'{image}: ')}"
 
 
 def _target(
     template: Path | None, folder: Path | None, name: str | None, settings: PartSettings
 ) -> Template | Catalogue:
-    from inspector.parts.files import load_template
+    from inspector.parts.files import read_part_file
+    from inspector.parts.part_file import printable
 
     if template is not None:
         if folder is not None or name is not None:
             raise UnusableError("--template names the part; leave out --templates and --part")
-        return load_template(template, settings)
+        file = read_part_file(template, settings)
+        for warning in file.warnings:
+            print(printable(f"{template}: {warning}"), file=sys.stderr)
+        return file.templates[0]
     if (folder := folder or settings.library) is None:
         raise UnusableError("name the part: give --template FILE or --templates DIR")
 

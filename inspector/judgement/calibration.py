@@ -142,11 +142,19 @@ class Geometry:
         return self.calibration.to_px(self._from_top(points_mm), thickness_mm)
 
     def require_thickness(self, part: Template) -> None:
-        if self.calibration.parallax and part.thickness_mm is None:
+        if (parallax := self.calibration.parallax) is None:
+            return
+        if part.thickness_mm is None:
             raise NotInspectableError(
                 Cause.NOT_MEASURABLE,
                 f"the thickness of {part.name} is unknown, and the camera is above the belt; "
                 "give thickness_mm in the template, by a rule, or with --thickness-mm",
+            )
+        if part.thickness_mm >= parallax.camera_distance_mm:
+            raise NotInspectableError(
+                Cause.NOT_MEASURABLE,
+                f"{part.name} is {part.thickness_mm:g} mm thick, and the lens is only "
+                f"{parallax.camera_distance_mm:g} mm above the belt; correct thickness_mm",
             )
 
     def require_covered(self, width_px: int, corners_px: Points) -> None:

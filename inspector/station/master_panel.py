@@ -58,7 +58,8 @@ class MasterPanel:
 
     def observe(self, result: Result) -> None:
         """Take every result; only those of the master panel count."""
-        if result.part != self._settings.part or result.panel is None:
+        is_master = (result.part or "").casefold() == self._settings.part.casefold()
+        if not is_master or result.panel is None:
             return
         problem = find_problem(result, self._settings)
         self._last = _Check(at=self._now(), calibration=self._calibration, problem=problem)

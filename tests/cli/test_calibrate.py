@@ -94,3 +94,15 @@ def test_gauge_finds_a_bias_and_never_leaves_a_scan_out(run):
     assert "NOT CAPABLE" in run(call, *names).out
     assert run(call, *names, "absent.bmp").status == 3
     assert run(call, *names[:1] * 5).status == 2
+
+
+@pytest.mark.parametrize("call", [CALIBRATE, "teach --mm-per-px 0.3 --output a.toml --json"])
+def test_a_scan_that_cannot_be_read_still_gets_its_line(run, call):
+    run("plate .")
+    outcome = run(call, "absent.png")
+    (line,) = outcome.lines
+    assert (outcome.status, line["reasons"][0]["code"]) == (3, "unreadable_image")
+
+
+def test_a_folder_as_the_output_is_a_wrong_call(run):
+    assert run(CALIBRATE.replace("line.toml", "."), "plate.bmp").status == 2

@@ -3,7 +3,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import typer
 
+from inspector.cli.main import app
 from inspector.findings import Scale
 from inspector.parts.files import load_template, save_template
 from inspector.simulation.rendering.panel import Decor, render_panel
@@ -141,3 +143,18 @@ def test_a_config_gives_scale_hand_library_and_material(run):
     outcome = run("inspect mirrored.png good.png --json --config station.toml")
     assert [line["verdict"] for line in outcome.lines] == ["pass", "fail"]
     assert outcome.lines[1]["reasons"][0]["code"] == "wrong_hand"
+
+
+def test_a_hole_that_the_program_cannot_place_is_named(run):
+    rows = "".join(f"{x},{y},{diameter},160,90\n" for x, y, diameter in [*HOLES, (200, 20, 5)])
+    Path("side.csv").write_text(f"x,y,diameter,length,width\n{rows}")
+    outcome = run(f"inspect good.png --json --template side.csv --material laminate {SCALE}")
+    assert [line["verdict"] for line in outcome.lines] == ["pass"]
+    assert "side.csv: line 6: the hole at x 200, y 20 lies outside" in outcome.err
+
+
+def test_the_index_of_commands_names_them_all():
+    index = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
+    index = index.partition("\n## ")[0]
+    names = typer.main.get_command(app).commands
+    assert [name for name in names if f"`{name}`" not in index] == []

@@ -118,6 +118,8 @@ def test_what_the_calibration_cannot_vouch_for_is_not_measured():
         geometry.require_covered(3000, np.array([100, 2000], complex))
     with pytest.raises(NotInspectableError, match="thickness of side is unknown"):
         verdict_on(CAMERA.findings(part()), part(), geometry)
+    with pytest.raises(NotInspectableError, match="side is 1800 mm thick"):
+        verdict_on(CAMERA.findings(part()), part(thickness_mm=1800), geometry)
 
 
 def test_the_file_round_trips_and_guards_its_format_and_hand(fit, tmp_path):

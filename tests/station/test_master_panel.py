@@ -66,3 +66,9 @@ def test_a_new_calibration_or_a_damaged_file_needs_a_new_check(tmp_path):
     line.file.write_text("{")
     line.restart()
     assert line.codes() == {OVERDUE}
+
+
+def test_the_master_is_named_in_any_letter_case_as_parts_are(tmp_path):
+    line = Line(tmp_path)
+    line.master.observe(TRUE.model_copy(update={"part": "MASTER"}))
+    assert line.codes() == set()
