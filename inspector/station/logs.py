@@ -7,7 +7,7 @@ import queue
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -90,7 +90,8 @@ class _Unblocking(logging.Handler):
 
     def _write(self) -> None:
         for line in iter(self._lines.get, None):
-            os.write(2, f"{line}\n".encode(errors="backslashreplace"))
+            with suppress(OSError):  # A full disk costs these lines, but not those after it.
+                os.write(2, f"{line}\n".encode(errors="backslashreplace"))
 
 
 @contextmanager

@@ -17,6 +17,10 @@ from inspector.station.line_settings import LineSettings
 _REMEMBERED = 64
 _TRIGGER_DELAY_S = 0.02
 """A PLC that makes the trigger may announce it this long before its output reaches the camera."""
+_NO_SCAN = Reason(Cause.CAMERA_FAULT, "the PLC announced this panel, but the camera saw none")
+_TOO_LATE = Reason(
+    Cause.TRACKING_LOST, "the PLC or this computer answered too late to tell which panel it was"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +74,15 @@ class Tracker:
                 binding = Binding(code=self._standing_code)
             return binding and self._bind_barcode(binding, after, before)
 
-    def take_unscanned(self, now: float) -> list[Announcement]:
+    def take_unscanned(self, now: float) -> list[tuple[Announcement, Reason]]:
         """Announcements that no later scan can claim. Call it only once all scans are bound."""
         with self._lock:
             overdue = []
             while self._unused and now > self._unused[0].before + self._settings.window_s:
-                overdue.append(self._unused.popleft())
+                announcement = self._unused.popleft()
+                # Heard after an outage, it may be that of a scan which has been rejected already.
+                is_vague = announcement.before - announcement.after > self._settings.window_s
+                overdue.append((announcement, _TOO_LATE if is_vague else _NO_SCAN))
             return overdue
 
     def _bind_announcement(self, after: float, before: float, now: float) -> Binding | None:
@@ -94,7 +101,7 @@ class Tracker:
                 return Binding(announcement, announcement.code)
 
         if not all_heard or overlapping - near:
-            message = "the PLC or this computer answered too late to tell which panel it was"
+            message = _TOO_LATE.message
         elif overlapping:
             message = f"two panels or two triggers came within {window_s:g} s"
         else:

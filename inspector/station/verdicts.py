@@ -26,7 +26,6 @@ _IDLE_S = 0.05
 _INSPECTION_SHARE = 0.8
 """Of the deadline; the rest is kept for storing and sending the verdict."""
 _NOT_STORED = Reason(Cause.INTERNAL_ERROR, "the result could not be stored")
-_NO_SCAN = Reason(Cause.CAMERA_FAULT, "the PLC announced this panel, but the camera saw none")
 
 
 class VerdictStage:
@@ -76,10 +75,10 @@ class VerdictStage:
             self._wake.clear()
             self.progress_at = now = time.monotonic()
             if self._bind_scans(now):
-                for announcement in self._tracker.take_unscanned(now):
-                    self._lose_track(_NO_SCAN)
+                for announcement, reason in self._tracker.take_unscanned(now):
+                    self._lose_track(reason)
                     binding = Binding(announcement, announcement.code)
-                    self._settle(Result.not_inspected(_NO_SCAN), binding, None)
+                    self._settle(Result.not_inspected(reason), binding, None)
             while self._in_hand and self._settle_if_due(self._in_hand[0]):
                 self._in_hand.popleft()
                 self.progress_at = time.monotonic()

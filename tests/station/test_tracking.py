@@ -47,7 +47,8 @@ def test_a_missed_scan_and_a_missed_announcement_do_not_cancel_out():
     tracker = tracker_with(1, 3)
     unannounced = bind(tracker, 2)
     assert (unannounced.announcement, unannounced.doubt.code) == (None, Cause.TRACKING_LOST)
-    assert [a.panel_id for a in tracker.take_unscanned(2.5)] == [1]
+    [(unscanned, reason)] = tracker.take_unscanned(2.5)
+    assert (unscanned.panel_id, reason.code) == (1, Cause.CAMERA_FAULT)
     assert bind(tracker, 3).announcement.panel_id == 2
 
 
@@ -61,6 +62,13 @@ def test_panels_closer_than_the_window_are_rejected_under_their_own_ids():
 @pytest.mark.parametrize("spurious_at", [0.9, 1.1])
 def test_a_spurious_announcement_does_not_stand_in_for_a_missed_one(spurious_at):
     assert bind(tracker_with(spurious_at), 1).doubt.code is Cause.TRACKING_LOST
+
+
+def test_the_camera_is_not_blamed_for_an_announcement_heard_after_an_outage():
+    tracker = Tracker(LineSettings())
+    tracker.add_poll(Poll(Announcement(7, None, 1, 5), None, 5, False))
+    [(_, reason)] = tracker.take_unscanned(6)
+    assert reason.code is Cause.TRACKING_LOST
 
 
 def test_an_id_that_skipped_may_be_either_panels():
