@@ -37,6 +37,7 @@ def find_outline(pixels: Pixels, scale: Scale) -> Outline:
     # Cut-outs and shadows are darker than the face, and may be most of the box.
     face = max(float(panel[len(panel) * 3 // 4]), 0)
     _require_unsaturated(panel, "panel")
+    _require_no_blind_stripe(view.gray, box.corners())
     if company.runs_off(sighting, gray, face):
         raise _cut()
     if company.is_split(sighting, view, face):
@@ -96,6 +97,23 @@ def _require_unsaturated(gray: Map, subject: str) -> None:
             f"{saturated:.0%} of the {subject} is blown out, which hides holes and defects. "
             "Shorten the exposure for this part.",
         )
+
+
+def _require_no_blind_stripe(gray: Map, corners: Floats) -> None:
+    """A stripe that is black or white over the panel and the belt alike is no part of the panel."""
+    for lines, places, name in ((gray, corners[:, 1], "rows"), (gray.T, corners[:, 0], "columns")):
+        _, first, last, _ = np.sort(places).clip(0)
+        crossing = lines[round(first) + 2 : round(last) - 1]
+        if not len(crossing):
+            continue
+        darkest, brightest = crossing.min(axis=1), crossing.max(axis=1)
+        is_black = brightest.min() < min(_DARKEST_FACE, np.median(darkest) / 2)
+        if is_black or darkest.max() >= _SATURATED:
+            raise NotInspectableError(
+                Cause.BAD_EXPOSURE,
+                f"Some {name} of the scan are {'black' if is_black else 'blown out'} from end to "
+                "end, which hides a stripe of the panel. Check the lamp and the camera's window.",
+            )
 
 
 def _require_lit(level: float, subject: str) -> None:

@@ -96,3 +96,11 @@ def test_any_picture_gives_an_outline_inside_it_or_a_reason(shape, scale, block,
         corners = find_outline(pixels, Scale(*scale)).corners_px
         assert (corners >= 0).all()
         assert (corners < shape[::-1]).all()
+
+
+@pytest.mark.parametrize("stripe", [(-200, 20, 200, 28), (20, -200, 28, 200)])
+@pytest.mark.parametrize(("gray", "word"), [(0, "black"), (300, "blown out")])
+def test_a_blind_stripe_over_panel_and_belt(stripe, gray, word):
+    reason = refusal(Scene(belt=40).panel((160, 200), 170).paint(*stripe, gray), noise=1)
+    assert reason.code is Cause.BAD_EXPOSURE
+    assert word in reason.message
