@@ -21,6 +21,7 @@ def compare_with_cpu(settings: VisionSettings) -> str | None:
     part = random_part(np.random.default_rng(1), 300, 200, 8, Material.SOLID_WOOD)
     painted = [Blemish(DefectKind.CRACK, 150, 100, 90), Blemish(DefectKind.DEAD_KNOT, 60, 50, 18)]
     pixels = render_panel(part, _SCALE, 1, defects=painted).pixels
+    settings = settings.model_copy(update={"int8": False})
     on_device, on_cpu = (
         Vision(chosen).survey(_SCALE).finish(pixels)
         for chosen in (settings, settings.model_copy(update={"device": "cpu"}))

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnx
 
 from inspector.training import papers
 from inspector.training.box_loss import aligned_loss
 from inspector.training.defect_batches import DEFECT_SCALE, KINDS, DefectBatches, Spots
 from inspector.training.detectors import DefectNetwork
-from inspector.training.export import write_model
+from inspector.training.export import amended
 from inspector.training.job import Job
 from inspector.training.loop import Lesson
+from inspector.training.quantizing import int8_copy
 from inspector.training.recipe import Recipe
 from inspector.training.samples import Sample
 from inspector.training.scenes import defect_scene, rendered
@@ -20,8 +20,9 @@ from inspector.training.thresholds import choose_thresholds
 from inspector.vision.description import Description, Task
 from inspector.vision.grain import grain_runs_along_y
 
-_STEPS = 24_000
+_STEPS = 25_000
 _COMPOSITES = 2_500
+_INT8_BATCHES = 24
 _UNVALIDATED_THRESHOLD = 0.4
 
 
@@ -35,10 +36,12 @@ def train_defects(job: Job, samples: Sequence[Sample], validation: Sequence[Samp
     else:
         recipe = _shipped_recipe(job, [sample.at_scale(DEFECT_SCALE) for sample in upright])
     network = job.train("defects", recipe)
+    if job.architecture == "shipped":
+        rng = np.random.default_rng(job.seed)
+        batches = (recipe.lesson.batch(rng)[0][:4] for _ in range(_INT8_BATCHES))
+        network = amended(network, int8=int8_copy(network.path, batches))
     if validation:
-        thresholds = choose_thresholds(network, validation)
-        description = network.description.model_copy(update={"thresholds": thresholds})
-        write_model(onnx.load(network.path), description, network.path)
+        network = amended(network, thresholds=choose_thresholds(network, validation))
     return job.publish(network)
 
 

@@ -55,11 +55,8 @@ def export(
             do_constant_folding=False,  # the weights keep their names, so that training can resume
             dynamo=False,  # tracing takes a second, and writes no source paths into the file
         )
-    write_model(
-        onnx.load_from_string(traced.getvalue()),
-        description,
-        partial := path.with_suffix(".partial"),
-    )
+    partial = path.with_suffix(".partial")
+    _write(onnx.load_from_string(traced.getvalue()), description, partial)
     try:
         _check(deployed, Network(partial, [description.task], VisionSettings(device="cpu")), trial)
         partial.replace(path)
@@ -67,7 +64,14 @@ def export(
         partial.unlink(missing_ok=True)
 
 
-def write_model(model: onnx.ModelProto, description: Description, path: Path) -> None:
+def amended(network: Network, **changes: object) -> Network:
+    """Rewrite the model's file with other values in its description."""
+    description = network.description.model_copy(update=changes)
+    _write(onnx.load(network.path), description, network.path)
+    return Network(network.path, [network.task], VisionSettings(threads=torch.get_num_threads()))
+
+
+def _write(model: onnx.ModelProto, description: Description, path: Path) -> None:
     onnx.helper.set_model_props(model, description.to_metadata())
     path.write_bytes(model.SerializeToString())
 

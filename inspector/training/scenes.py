@@ -27,7 +27,7 @@ _LENGTHS_MM = {
     DefectKind.PINHOLE: (1.5, 8),
     DefectKind.DECAY: (15, 90),
     DefectKind.MILDEW: (25, 120),
-    DefectKind.CRACK: (20, 150),
+    DefectKind.CRACK: (10, 150),
     DefectKind.LIVE_KNOT: (6, 35),
     DefectKind.DEAD_KNOT: (6, 30),
 }
@@ -90,7 +90,12 @@ def hole_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """Wood with what no photograph shows: rare defects, drilled holes, dust and panel ends."""
     base = _piece_of(wood[int(rng.integers(len(wood)))], rng)
-    kinds = [*(DefectKind.PINHOLE,) * 3, DefectKind.DECAY, DefectKind.MILDEW, DefectKind.CRACK]
+    kinds = [
+        *(DefectKind.PINHOLE,) * 3,
+        DefectKind.DECAY,
+        DefectKind.MILDEW,
+        *(DefectKind.CRACK,) * 2,
+    ]
     if rng.random() < 0.25:
         canvas = Canvas(surface(Decor.WOOD, (224, 448), base.scale, rng), base.scale)
         defects = []
@@ -100,7 +105,7 @@ def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     else:
         canvas, defects = Canvas(base.pixels.astype(np.float32), base.scale), list(base.defects)
     floor = _Floor(canvas, defects)
-    if rng.random() < 0.06:
+    if rng.random() < 0.3:
         defects += _crack_across_grain(canvas, floor, rng)
     for _ in range(rng.integers(1, 4)):
         kind = kinds[rng.integers(len(kinds))]
@@ -127,7 +132,7 @@ def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
 
 
 def _crack_across_grain(canvas: Canvas, floor: _Floor, rng: Rng) -> list[Defect]:
-    length_mm = spread(rng, 25, 90)
+    length_mm = spread(rng, 18, 100)
     at_mm = floor.claim((length_mm / 2, 5.0), rng)
     turned = Canvas(canvas.light.T, Scale(*canvas.scale[::-1]))
     crack = at_mm and blemish(turned, DefectKind.CRACK, at_mm[::-1], length_mm, rng)

@@ -9,6 +9,7 @@ from inspector.findings import Defect, DefectKind, Pixels, Scale
 from inspector.vision.boxes import Boxes, detect
 from inspector.vision.grain import columns_with_wood, grain_runs_along_y
 from inspector.vision.network import Network
+from inspector.vision.pinholes import around_dark_spot
 from inspector.vision.resampling import halved_toward
 from inspector.vision.stitching import one_kind_each, stitch
 from inspector.vision.tiling import Span, Strips
@@ -53,7 +54,11 @@ class DefectSearch:
             turned = np.asarray(cv2.transpose(wood), np.uint8)
             boxes = detect(self._network, turned, Scale(*scale[::-1]), floors).transposed()
         zoom_y, zoom_x = np.divide(rows.shape, halved.shape)
-        return boxes.moved((zoom_x, zoom_y), (columns.start * zoom_x, strip.start))
+        boxes = boxes.moved((zoom_x, zoom_y), (columns.start * zoom_x, 0))
+        for index, kind in enumerate(boxes.classes):
+            if self._kinds[kind] is DefectKind.PINHOLE and boxes.scores[index] >= _SURE_SCORE:
+                boxes.xyxy[index] = around_dark_spot(rows, boxes.xyxy[index])
+        return boxes.moved((1, 1), (0, strip.start))
 
     def defects(self, looks: Sequence[Boxes]) -> list[Defect]:
         lengths_mm = [_STREAK_LENGTH_MM if kind in _STREAKS else np.inf for kind in self._kinds]

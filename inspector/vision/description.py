@@ -32,7 +32,7 @@ OUTPUTS = {
 
 
 class Description(Settings):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", ser_json_bytes="base64", val_json_bytes="base64")
 
     format: Literal[1]
     task: Task
@@ -45,6 +45,8 @@ class Description(Settings):
     tile_overlap_px: int = Field(0, ge=0)
     """For a model whose input has a fixed height and width."""
     provenance: str = ""
+    int8: bytes | None = Field(None, repr=False)
+    """The same model quantized, for a CPU. It travels inside, so that a model stays one file."""
 
     @model_validator(mode="after")
     def _fits_task(self) -> Self:

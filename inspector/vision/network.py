@@ -30,10 +30,7 @@ class Network:
         self.path = path
         model = _read(path)
         self.version = hashlib.sha256(model).hexdigest()[:12]
-        try:
-            self._session = runtime.open_session(model, [runtime.CPU], settings.threads)
-        except Exception as error:  # the library's errors share no base class
-            raise UnusableError(f"{path}: not a usable ONNX model: {error}") from error
+        self._open_on_cpu(model, settings)
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.description = Description.from_metadata(metadata, path)
         self.task = self.description.task
@@ -44,6 +41,8 @@ class Network:
         self.provider = runtime.CPU
         if (wanted := runtime.choose_provider(settings.device)) != runtime.CPU:
             self._move_to_gpu(model, wanted, settings)
+        if self.description.int8 and settings.int8 and not self.on_gpu:
+            self._open_on_cpu(self.description.int8, settings)
         self._check_outputs()
 
     @property
@@ -72,6 +71,12 @@ class Network:
         if not np.isfinite(outputs[0].max()):
             raise ArithmeticError(f"{self.path}: the model gave values that are not numbers")
         return outputs
+
+    def _open_on_cpu(self, model: bytes, settings: VisionSettings) -> None:
+        try:
+            self._session = runtime.open_session(model, [runtime.CPU], settings.threads)
+        except Exception as error:  # the library's errors share no base class
+            raise UnusableError(f"{self.path}: not a usable ONNX model: {error}") from error
 
     def _check_signature(self) -> tuple[int, int] | None:
         """The fixed height and width of the input, if it has them."""

@@ -86,3 +86,11 @@ def _preload_gpu_libraries() -> None:
 
 def runtime_version() -> str:
     return str(onnxruntime.__version__)
+
+
+def fold_constants(source: Path, target: Path) -> None:
+    """Write the model with its batch norms folded into the convolutions."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(target)
+    onnxruntime.InferenceSession(source, options, [CPU])

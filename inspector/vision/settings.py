@@ -20,4 +20,6 @@ class VisionSettings(Settings):
     """0 leaves the choice to ONNX Runtime, which takes one for each core."""
     half_precision: bool = True
     """On a GPU, find holes and defects in fp16. Rims are always measured in fp32."""
+    int8: bool = True
+    """On a CPU, run the int8 copy of a model that has one."""
     engine_cache: SettingsPath = Path("~/.cache/inspector/tensorrt").expanduser()

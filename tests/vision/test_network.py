@@ -22,7 +22,7 @@ def edited(tmp_path, edit):
     model = onnx.load(SHIPPED / "defects.onnx")
     edit(model)
     onnx.save(model, tmp_path / "edited.onnx")
-    return VisionSettings(device="cpu", defects=tmp_path / "edited.onnx")
+    return VisionSettings(device="cpu", int8=False, defects=tmp_path / "edited.onnx")
 
 
 def with_metadata(**values):
@@ -98,12 +98,12 @@ def test_a_demanded_gpu_never_falls_back_to_the_cpu(device, tmp_path, capfd):
     assert capfd.readouterr().out == ""
 
 
-def test_half_precision_and_the_gpus_padded_shapes_change_nothing(vision, tmp_path):
+def test_half_precision_and_the_gpus_padded_shapes_change_nothing(tmp_path):
     """What the GPU path does to models and inputs, computed on the CPU."""
     for name in ("holes.onnx", "defects.onnx"):
         (tmp_path / name).write_bytes(runtime.to_half_precision((SHIPPED / name).read_bytes()))
     paths = {"holes": tmp_path / "holes.onnx", "defects": tmp_path / "defects.onnx"}
-    halved = Vision(VisionSettings(device="cpu", **paths))
+    halved = Vision(VisionSettings(device="cpu", int8=False, **paths))
     for network in (halved.holes, halved.rims, halved.defects):
         network.provider = runtime.CUDA
     scale, part = (
@@ -111,7 +111,8 @@ def test_half_precision_and_the_gpus_padded_shapes_change_nothing(vision, tmp_pa
         random_part(np.random.default_rng(2), 200, 120, 5, Material.SOLID_WOOD),
     )
     pixels = render_panel(part, scale, 2, defects=[Blemish(DefectKind.CRACK, 100, 60, 80)]).pixels
-    rims, defects = reference = vision.survey(scale).finish(pixels)
+    exact = Vision(VisionSettings(device="cpu", int8=False))
+    rims, defects = reference = exact.survey(scale).finish(pixels)
     assert difference(halved.survey(scale).finish(pixels), reference) is None
     assert difference((rims[1:], defects), reference) == "4 holes found, where the CPU finds 5"
     assert "defects found" in difference((rims, []), reference)

@@ -119,3 +119,12 @@ def test_a_defect_on_a_wide_belt_keeps_its_place(vision):
     scan = render_panel(board(150, 100), scale, 4, size_px=(6144, None), defects=[knot], plain=True)
     (found,) = vision.survey(scale, holes=False).finish(scan.pixels)[1]
     assert iou(np.array(found.box_px), np.array(scan.defects[0].box_px)) > 0.7
+
+
+@pytest.mark.parametrize("size_mm", [2, 2.8, 5.5])
+@pytest.mark.parametrize("quarter_turns", [0, 1])
+def test_a_worm_hole_is_sized_from_its_pixels(vision, size_mm, quarter_turns):
+    worm = Blemish(DefectKind.PINHOLE, 50, 40, size_mm)
+    scan = render_panel(board(100, 80), SCALE, 6, quarter_turns=quarter_turns, defects=[worm])
+    (found,) = vision.survey(SCALE, holes=False).finish(scan.pixels)[1]
+    assert found.box_px == pytest.approx(scan.defects[0].box_px, abs=1.01)

@@ -59,14 +59,14 @@ def _dead_knot(patch: Patch, size_mm: float, rng: Rng) -> Light:
 
 def _crack(patch: Patch, size_mm: float, rng: Rng) -> Light:
     along_mm = patch.dy_mm[:, 0]
-    steps = rng.normal(0, 0.07 * patch.scale.y**0.5, len(along_mm))
-    path_mm = np.cumsum(steps) + along_mm * rng.normal(0, 0.03)
+    steps = rng.normal(0, rng.uniform(0.02, 0.14) * patch.scale.y**0.5, len(along_mm))
+    path_mm = np.cumsum(steps) + along_mm * rng.normal(0, 0.03 if rng.random() < 0.8 else 0.25)
     path_mm -= path_mm[np.abs(along_mm).argmin()]
     taper = np.sqrt(np.clip(1 - (2 * patch.dy_mm / size_mm) ** 2, 0, 1))
     width_mm = spread(rng, 0.35, 1.1) * taper * np.exp(0.2 * patch.noise(rng, 4.0))
     away_mm = np.abs(patch.dx_mm - path_mm[:, None].astype(np.float32))
     cover = np.minimum(ramp(width_mm / 2 - away_mm, patch.scale.x), width_mm / patch.scale.x)
-    patch.light[:] *= 1 - cover * rng.uniform(0.55, 0.88)
+    patch.light[:] *= 1 - cover * rng.uniform(0.6, 0.95)
     return np.asarray(cover, np.float32)
 
 
