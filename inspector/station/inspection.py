@@ -116,6 +116,7 @@ class Inspection:
         return self._stamped(Result.not_inspected(self._obstacle, name), pixels)
 
     def _find(self, pixels: Pixels) -> Findings:
+        self._survey.begin_finishing(pixels)
         with self._timed("outline"):
             corners_px = _find_corners(pixels, self._geometry)
         with self._timed("networks"):

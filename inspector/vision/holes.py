@@ -7,7 +7,7 @@ import numpy as np
 from inspector.findings import Floats, Pixels, Rim, Scale
 from inspector.vision.boxes import detect
 from inspector.vision.network import Network
-from inspector.vision.polar import as_ellipses, fit_rims, rounded, unroll
+from inspector.vision.polar import RAYS, STEPS, as_ellipses, fit_rims, rounded, unroll
 
 MIN_HOLE_PX = 6.0
 """A hole of fewer pixels across cannot be measured."""
@@ -16,6 +16,12 @@ _DIAMETERS_MM = (2.0, 90.0)
 _MOST_OVAL = 2.0
 _WORTH_ANOTHER_PASS = 0.03
 _EXPECTED_SHARE = 0.4
+_SETTLED_MM, _SURE = 0.06, 0.8
+
+# A view is an order of the rays. The network reads a crop a little differently in each.
+_TURNS = (np.arange(RAYS) + np.arange(4)[:, None] * RAYS // 4) % RAYS
+_MIRRORED = _TURNS[:, ::-1]
+_PASSES = (_TURNS[:1], _MIRRORED[2:3], _TURNS, np.vstack([_TURNS, _MIRRORED]))
 
 
 def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
@@ -25,18 +31,31 @@ def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
     return np.hstack([(xyxy[:, :2] + xyxy[:, 2:]) / 2 - 0.5, halves])
 
 
-def refine(
-    fine: Network, pixels: Pixels, scale: Scale, guesses: Floats, passes: int = 2
-) -> tuple[Floats, Floats]:
-    """Each guess moved on to its rim, and the score that it is a drilled hole."""
+def refine(fine: Network, pixels: Pixels, scale: Scale, guesses: Floats) -> tuple[Floats, Floats]:
+    """Each guess moved on to its rim, and the score that it is a drilled hole.
+
+    A clear rim settles in two passes. A doubtful one gets more, each the mean of several views.
+    """
     ellipses, scores = guesses.copy(), np.ones(len(guesses))
-    for _ in range(passes):
-        hopeful = scores >= _WORTH_ANOTHER_PASS
-        if hopeful.any():
-            circles = rounded(ellipses[hopeful], scale)
-            likelihood, scores[hopeful] = fine.run(unroll(pixels, circles))
-            ellipses[hopeful] = fit_rims(circles, likelihood.astype(float))
+    open_ = np.arange(len(guesses))
+    for number, views in enumerate(_PASSES):
+        if not len(open_):
+            break
+        circles = rounded(ellipses[open_], scale)
+        likelihood, scores[open_] = _look(fine, unroll(pixels, circles), views)
+        fitted = fit_rims(circles, likelihood)
+        moved_mm = (np.abs(fitted - ellipses[open_]) * np.tile(scale, 2)).max(1)
+        ellipses[open_] = fitted
+        unsettled = (number == 0) | (moved_mm > _SETTLED_MM) | (scores[open_] < _SURE)
+        open_ = open_[unsettled & (scores[open_] >= _WORTH_ANOTHER_PASS)]
     return ellipses, scores
+
+
+def _look(fine: Network, crops: Pixels, views: np.ndarray) -> tuple[Floats, Floats]:
+    likelihood, scores = fine.run(crops[:, views].reshape(-1, RAYS, STEPS))
+    by_view = likelihood.reshape(len(crops), len(views), RAYS, STEPS)
+    upright = by_view[:, np.arange(len(views))[:, None], views.argsort(1)]
+    return upright.mean(1, dtype=float), scores.reshape(len(crops), -1).mean(1, dtype=float)
 
 
 def measure(
@@ -47,7 +66,7 @@ def measure(
     Where a hole is `expected`, less evidence will do: a knot would hardly have just its place and
     size, which the judgement goes on to check.
     """
-    ellipses, scores = refine(fine, pixels, scale, guesses, passes=3 if expected else 2)
+    ellipses, scores = refine(fine, pixels, scale, guesses)
     least = fine.description.thresholds[0] * (_EXPECTED_SHARE if expected else 1)
     is_hole = (scores >= least) & hole_shaped(ellipses, scale)
     return [

@@ -62,7 +62,7 @@ def unroll(pixels: Pixels, ellipses: Floats) -> Pixels:
 def fit_rims(guesses: Floats, likelihood: Floats) -> Floats:
     """The ellipses that follow `likelihood` (n x RAYS x STEPS), discounting chips and burrs."""
     radii = ray_radii(guesses)[:, None, :]
-    near = np.abs(np.arange(STEPS) - likelihood.argmax(2)[..., None]) <= 3
+    near = np.abs(np.arange(STEPS) - likelihood.argmax(2)[..., None]) <= 6
     peak = likelihood * near
     rim = (peak * radii).sum(2) / peak.sum(2)
     step = radii[:, :, STEPS // 2] - radii[:, :, STEPS // 2 - 1]

@@ -11,7 +11,7 @@ from inspector.vision.description import Task
 from inspector.vision.network import Network
 from inspector.vision.tiling import Span, Strips
 
-_STRIP_MM, _MARGIN_MM = 500.0, 40.0
+_STRIP_MM, _MARGIN_MM = 280.0, 36.0
 """The margin holds half of the largest hole, and some face around it."""
 _SHARED_MM = 5.0
 """Both strips report a hole this near their border, so that neither can leave it to the other."""
@@ -49,15 +49,21 @@ class Survey:
         self._boxes: list[Future[Boxes]] = []
 
     def advance(self, pixels: Pixels) -> None:
-        self._look(pixels, final=False)
+        self._begin(pixels, final=False)
+        wait(self._boxes)
+        wait(self._rims)
+
+    def begin_finishing(self, pixels: Pixels) -> None:
+        """Start on the last strips, and leave the caller free until `finish`."""
+        self._begin(pixels, final=True)
 
     def finish(self, pixels: Pixels) -> tuple[list[Rim], list[Defect]]:
-        self._look(pixels, final=True)
+        self.begin_finishing(pixels)
         rims = holes.distinct([rim for look in self._rims for rim in look.result()])
         boxes = [look.result() for look in self._boxes]
         return rims, self._defect_search.defects(boxes) if self._defect_search else []
 
-    def _look(self, pixels: Pixels, *, final: bool) -> None:
+    def _begin(self, pixels: Pixels, *, final: bool) -> None:
         submit, rows = self._pool.submit, len(pixels)
         if surface := self._defect_search:
             strips = surface.strips.ready(rows, final=final)
@@ -65,5 +71,3 @@ class Survey:
         if drilling := self._hole_search:
             strips = drilling.strips.ready(rows, final=final)
             self._rims += [submit(drilling.look, pixels, strip) for strip in strips]
-        wait(self._boxes)
-        wait(self._rims)
