@@ -2,7 +2,6 @@
 
 import logging
 import math
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from inspector.plc.modbus import Modbus, ModbusError
 from inspector.plc.polling import Poll, Readings
 from inspector.plc.registers import Report, Signals
 from inspector.plc.settings import PlcSettings
+from inspector.stage import Stage
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Delivery:
     expires_at: float
 
 
-class PlcLink:
+class PlcLink(Stage):
     """Writes each verdict at most once and never after it expires; the PLC rejects the rest.
 
     The callbacks run on the link's thread and must return at once.
@@ -46,13 +46,12 @@ class PlcLink:
         on_poll: Callable[[Poll], None],
         on_delivered: Callable[[Delivery], None],
     ) -> None:
+        super().__init__("plc")
         self._settings, self._alarms = settings, alarms
         self._signals, self._on_poll, self._on_delivered = signals, on_poll, on_delivered
         self._modbus = Modbus(settings)
         self._readings = Readings(settings)
         self._outbox: deque[Delivery] = deque()
-        self._wake, self._stopping = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="plc", daemon=True)
         self._connected_at: float | None = None
         self._heartbeat = 0
         self._signalled: tuple[Signals | None, float] = None, 0.0
@@ -61,16 +60,6 @@ class PlcLink:
         self._awaited_since: float | None = None
         """Since when the result in the PLC has lacked its acknowledgement."""
         self._writing = False
-        self.progress_at = time.monotonic()
-
-    def start(self) -> None:
-        self.progress_at = time.monotonic()
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._wake.set()
-        self._thread.join()
 
     def deliver(self, delivery: Delivery) -> None:
         self._outbox.append(delivery)

@@ -12,7 +12,7 @@ _NOISE = 0.7
 
 def white_sheet(width_px: int) -> Floats:
     """As a wide lens sees it: darker towards both ends."""
-    return 200 * np.cos(np.linspace(-0.45, 0.45, width_px)) ** 4
+    return np.asarray(200 * np.cos(np.linspace(-0.45, 0.45, width_px)) ** 4)
 
 
 class Shading:

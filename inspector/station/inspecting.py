@@ -1,6 +1,5 @@
 """The thread that inspects each panel while its rows arrive."""
 
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from inspector.judgement.result import Result
 from inspector.parts.catalogue import Catalogue
 from inspector.parts.template import Template
 from inspector.reasons import Cause, Reason
+from inspector.stage import Stage
 from inspector.station.inspection import Inspector
 from inspector.station.tracking import Binding
 
@@ -36,7 +36,7 @@ class Panel:
         return 0.0 if ended_at is None else time.monotonic() - ended_at
 
 
-class InspectionStage:
+class InspectionStage(Stage):
     def __init__(
         self,
         find_part: Callable[[str | None], Template | Catalogue],
@@ -46,35 +46,26 @@ class InspectionStage:
         deadline_s: float,
         default_exposure_us: float,
     ) -> None:
+        super().__init__("inspection")
         self._find_part, self._on_result, self._alarms = find_part, on_result, alarms
         self._deadline_s, self._default_exposure_us = deadline_s, default_exposure_us
         # A panel that falls off the end gets no result here, and so is rejected at its deadline.
         self._waiting: deque[Panel] = deque(maxlen=_BACKLOG)
-        self._wake, self._stopping = threading.Event(), threading.Event()
         self._errors = 0
-        self.progress_at = time.monotonic()
 
-    def start(self, inspector: Inspector) -> None:
-        self._thread = threading.Thread(
-            target=self._run, args=(inspector,), name="inspection", daemon=True
-        )
-        self.progress_at = time.monotonic()
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._wake.set()
-        self._thread.join()
+    def start_with(self, inspector: Inspector) -> None:
+        self._inspector = inspector
+        self.start()
 
     def submit(self, panel: Panel) -> None:
         self._waiting.append(panel)
         self._wake.set()
 
-    def _run(self, inspector: Inspector) -> None:
+    def _run(self) -> None:
         while not self._stopping.is_set():
             self.progress_at = time.monotonic()
             if self._waiting:
-                self._serve(self._waiting.popleft(), inspector)
+                self._serve(self._waiting.popleft(), self._inspector)
             else:
                 self._wake.wait(_IDLE_S)
                 self._wake.clear()

@@ -13,6 +13,7 @@ from inspector.station.inspection import Inspector
 from inspector.station.status import ModelTask
 from inspector.vision.engine import Vision
 from inspector.vision.settings import VisionSettings
+from inspector.vision.sight import require_sight
 
 _log = logging.getLogger(__name__)
 
@@ -63,4 +64,5 @@ class Models:
             vision.warm_up(self._config.camera.width_px, self._geometry.scale)
         except Exception as error:  # A model is foreign code, and can fail in any way.
             raise UnusableError(f"The models load, but fail on a test image: {error}") from error
+        require_sight(vision)
         return vision

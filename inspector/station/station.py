@@ -114,7 +114,7 @@ class Station:
         self.library.start()
         inspector = self._models.load()
         inspector.index(self.library.snapshot())
-        self._inspection.start(inspector)
+        self._inspection.start_with(inspector)
         undo.callback(self._inspection.stop)
         watch("inspection", self._inspection)
         if self.config.barcode:

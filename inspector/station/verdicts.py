@@ -1,7 +1,6 @@
 """The thread that gives every panel exactly one verdict: stored first, then sent to the PLC."""
 
 import logging
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from inspector.plc.registers import Report
 from inspector.reasons import Cause, Reason
 from inspector.records.database import StorageError
 from inspector.records.store import Records
+from inspector.stage import Stage
 from inspector.station.inspecting import OVERLOAD, Panel
 from inspector.station.line_settings import LineSettings
 from inspector.station.tracking import Binding, Tracker
@@ -28,7 +28,7 @@ _INSPECTION_SHARE = 0.8
 _NOT_STORED = Reason(Cause.INTERNAL_ERROR, "the result could not be stored")
 
 
-class VerdictStage:
+class VerdictStage(Stage):
     def __init__(
         self,
         settings: LineSettings,
@@ -39,24 +39,13 @@ class VerdictStage:
         inspect: Callable[[Panel], None],
         deliver: Callable[[Delivery], None],
     ) -> None:
+        super().__init__("verdicts")
         self._settings, self._tracker = settings, tracker
         self._records, self._alarms = records, alarms
         self._inspect, self._deliver = inspect, deliver
         # Scans are bounded by the camera's memory limit, and leave at their deadline.
         self._in_hand: deque[Panel] = deque()
-        self._wake, self._stopping = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="verdicts", daemon=True)
         self.listeners: list[Callable[[int, Result], None]] = []
-        self.progress_at = time.monotonic()
-
-    def start(self) -> None:
-        self.progress_at = time.monotonic()
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._wake.set()
-        self._thread.join()
 
     def admit(self, scan: Scan) -> None:
         self._in_hand.append(Panel(scan))

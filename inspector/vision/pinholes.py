@@ -19,7 +19,7 @@ def around_dark_spot(pixels: Pixels, box: Floats) -> Floats:
     darkest = np.where(boxed, patch, 255).argmin()
     dark = patch < (float(patch.flat[darkest]) + np.median(patch)) / 2
     _, labels, spots, _ = cv2.connectedComponentsWithStats(dark.astype(np.uint8))
-    x, y, width, height, _ = spots[labels.flat[darkest]]
+    x, y, width, height, _ = spots[int(labels.flat[darkest])]
     enclosed = min(x, y) > 0 and x + width < patch.shape[1] and y + height < patch.shape[0]
     # A spot far smaller than the box is only the deepest part of the hole.
     if not enclosed or (np.array([width, height]) < 0.35 * (box[2:] - box[:2])).all():

@@ -14,6 +14,7 @@ from inspector.simulation.rendering.parts import random_part
 from inspector.vision import runtime
 from inspector.vision.engine import Vision
 from inspector.vision.settings import SHIPPED, VisionSettings
+from inspector.vision.sight import require_sight
 
 HAS_GPU = runtime.choose_provider("auto") != runtime.CPU
 
@@ -71,6 +72,13 @@ def test_a_file_that_is_no_model_or_is_for_another_task_is_refused(tmp_path):
     ]:
         with pytest.raises(UnusableError, match=message):
             Vision(VisionSettings(defects=path))
+
+
+def test_a_blind_model_is_told_from_the_shipped_one(vision, tmp_path):
+    require_sight(vision)
+    blind = Vision(edited(tmp_path, with_metadata(thresholds=str([0.9999] * len(DefectKind)))))
+    with pytest.raises(UnusableError, match="neither a crack nor a knot"):
+        require_sight(blind)
 
 
 def test_the_shipped_models_are_small_and_credit_their_data(vision):

@@ -1,6 +1,7 @@
 """A picture being painted in millimetres, and the textures that every painter uses."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from inspector.findings import Pixels, Scale
 
-Light = NDArray[np.float32]
+Light = NDArray[np.floating[Any]]
 Rng = np.random.Generator
 
 

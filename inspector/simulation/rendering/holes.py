@@ -99,7 +99,7 @@ def _deep(bore: _Bore, rng: Rng, worn: bool) -> Light:
     lit = 1 - bore.within(1 - depth - radius, radius, depth * spread(rng, 0.03, 0.8), ragged, rng)
     if rng.random() < 0.4:
         lit *= ramp(bore.toward + rng.uniform(-0.3, 0.3), 0.8)
-    return dark + (wall - dark) * lit
+    return np.asarray(dark + (wall - dark) * lit)
 
 
 def _shallow(bore: _Bore, rng: Rng, worn: bool) -> Light:
@@ -134,7 +134,7 @@ def _choked(bore: _Bore, rng: Rng, worn: bool) -> Light:
     radius = rng.uniform(0.6, 0.85)
     shift = -rng.uniform(0, 1 - radius)
     hollow = bore.within(shift, radius, rng.uniform(0.03, 0.3), rng.uniform(0.05, 0.12), rng)
-    return fibres + (dark - fibres) * hollow
+    return np.asarray(fibres + (dark - fibres) * hollow)
 
 
 def _glint(bore: _Bore, rng: Rng, worn: bool) -> None:

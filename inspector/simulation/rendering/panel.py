@@ -157,7 +157,7 @@ def _mill(
     cv2.fillPoly(mask, [vertices], 255, cv2.LINE_AA, shift=4)
     cover = mask / np.float32(255)
     if area.through:
-        left = round(origin_mm[0] / canvas.scale.x)
-        patch.blend(belt[:, left : left + mask.shape[1]], cover)
+        left = round(float(origin_mm[0]) / canvas.scale.x)
+        patch.blend(belt[:, left : left + patch.light.shape[1]], cover)
     else:
         marks.recess(patch, cover, lamp, rng)
