@@ -18,7 +18,7 @@ from inspector.training.samples import Sample
 from inspector.training.scenes import hole_scene, rendered
 from inspector.vision.description import Description, Task
 
-_COARSE_STEPS, _RIM_STEPS = 7_000, 17_000
+_COARSE_STEPS, _RIM_STEPS = 12_000, 19_500
 _SCENES = 10_000
 _SITE_SHARE = 0.4
 _UNET_CROP_PX = 128
@@ -43,7 +43,7 @@ def train_holes(job: Job, site: Sequence[Sample], wood: Sequence[Sample]) -> lis
     coarse = job.train("holes", _coarse_recipe([*samples, *wood[: len(samples) // 3]]))
     fine = None
     # The fine network meets its own latest mistakes in each round.
-    for until in (0.25, 0.55, 1.0):
+    for until in (0.25, 0.5, 1.0):
         done = steps_done(job.checkpoint("rims")) >= round(job.steps_of(_RIM_STEPS) * until)
         decoys = [] if done else mine_decoys([*dict.fromkeys(samples), *wood], coarse, fine)
         fine = job.train("rims", _rim_recipe(samples, decoys), until)
@@ -58,7 +58,7 @@ def _coarse_recipe(samples: Sequence[Sample]) -> Recipe:
         task=Task.HOLE_BOXES,
         architecture="shipped",
         classes=("hole",),
-        thresholds=(0.05,),  # low, since the fine network has the last word
+        thresholds=(0.03,),  # low, since the fine network has the last word
         mm_per_px=COARSE_SCALE,
     )
     lesson = Lesson(CoarseNetwork(), batches, aligned_loss, rate=5e-3)

@@ -184,6 +184,8 @@ def _drill_some(
         oval = min(max(oval, 0.76), 1.32)
         size_mm = (diameter_mm * oval, diameter_mm / oval)
         if at_mm := floor.claim((size_mm[0] / 2 + 0.7, size_mm[1] / 2 + 0.7), rng):
+            if rng.random() < 0.2:  # scuffs and dust gather around holes
+                (marks.glare, marks.dust, marks.scratch)[rng.integers(3)](canvas, at_mm, rng)
             light, worn = lamp + rng.normal(0, 0.2), rng.random() < 0.5
             rims.append(drill(canvas, at_mm, size_mm, light, rng, worn=worn))
     return tuple(rims)

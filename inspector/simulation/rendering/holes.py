@@ -119,6 +119,9 @@ def _shallow(bore: _Bore, rng: Rng, worn: bool) -> Light:
         shade += (bore.face - shade) * rng.uniform(0.15, 0.75) * np.minimum(bore.rho, 1) ** 4
     radius = spread(rng, 0.9, 5) if rng.random() < 0.6 else 1.0
     reach = rng.uniform(0.3, 1.0) if rng.random() < 0.75 else rng.uniform(1.0, 1.6)
+    if worn and rng.random() < 0.25:  # a deep bore in a dark face: dim chips, and one lit corner
+        shade = bore.face * rng.uniform(0.55, 0.9) * bore.chips(rng, rng.uniform(0.1, 0.3))
+        reach = rng.uniform(1.0, 1.6)
     soft = reach * spread(rng, 0.03, 0.6)
     lit = bore.within(reach - 1 + radius, radius, soft, rng.uniform(0, 0.06), rng)
     return shade + (bottom - shade) * lit
