@@ -10,7 +10,7 @@ from inspector.vision.boxes import iou
 from inspector.vision.defects import find_candidates
 from inspector.vision.network import Network
 
-CLEAN_FLAGGED = 0.02
+CLEAN_FLAGGED = 0.03
 """The share of clean images on which anything at all may be reported."""
 _SERIOUS = {
     DefectKind.CRACK,
@@ -22,6 +22,8 @@ _SERIOUS = {
 }
 _SERIOUS_WEIGHT = 8.0
 _FEWEST_LABELS = 10
+_ASSUMED_SCORES = np.linspace(0.5, 0.95, _FEWEST_LABELS).tolist()
+"""For a kind with too few labels, which it would otherwise seem to cost nothing to silence."""
 _GRID = np.arange(0.2, 0.96, 0.01).round(2)
 
 
@@ -51,9 +53,10 @@ def choose_thresholds(network: Network, validation: Sequence[Sample]) -> tuple[f
     thresholds = np.array(network.description.thresholds)
     for index, kind in enumerate(kinds):
         if len(found[index]) >= _FEWEST_LABELS:
-            thresholds[index] = _balanced(
-                found[index], false[index], 1.5 if kind in _SERIOUS else 1
-            )
+            beta = 1.5 if kind in _SERIOUS else 1
+            thresholds[index] = _balanced(found[index], false[index], beta)
+        else:
+            found[index] = _ASSUMED_SCORES
     peaks_of_clean = np.reshape(clean_peaks, (-1, len(kinds)))
     return tuple(quieten(thresholds, peaks_of_clean, found, weights).round(2).tolist())
 
@@ -70,10 +73,7 @@ def quieten(
     """Raise thresholds until few clean images are flagged, at the least loss of recall."""
 
     def recall(levels: Floats) -> float:
-        shares = [
-            np.greater_equal(scores, level).sum() / max(len(scores), _FEWEST_LABELS)
-            for scores, level in zip(found, levels, strict=True)
-        ]
+        shares = [np.greater_equal(s, level).mean() for s, level in zip(found, levels, strict=True)]
         return float(weights @ shares)
 
     while len(flagged := clean_peaks[(clean_peaks >= thresholds).any(1)]) > int(

@@ -9,7 +9,7 @@ from inspector.findings import Defect, DefectKind, Pixels, Scale
 from inspector.vision.boxes import Boxes, detect
 from inspector.vision.grain import columns_with_wood, grain_runs_along_y
 from inspector.vision.network import Network
-from inspector.vision.pinholes import around_dark_spot
+from inspector.vision.pinholes import around_dark_spot, is_fleck
 from inspector.vision.resampling import halved_toward
 from inspector.vision.stitching import one_kind_each, stitch
 from inspector.vision.tiling import Span, Strips
@@ -58,6 +58,8 @@ class DefectSearch:
         for index, kind in enumerate(boxes.classes):
             if self._kinds[kind] is DefectKind.PINHOLE and boxes.scores[index] >= _SURE_SCORE:
                 boxes.xyxy[index] = around_dark_spot(rows, boxes.xyxy[index])
+                if is_fleck(boxes.xyxy[index], self._scale):
+                    boxes.scores[index] = 0
         return boxes.moved((1, 1), (0, strip.start))
 
     def defects(self, looks: Sequence[Boxes]) -> list[Defect]:

@@ -3,7 +3,15 @@
 import cv2
 import numpy as np
 
-from inspector.findings import Floats, Pixels
+from inspector.findings import Floats, Pixels, Scale
+
+_LONGEST_FLECK_MM = 4.0
+
+
+def is_fleck(box: Floats, scale: Scale) -> bool:
+    """A worm hole is round. A tiny dark dash is bark or dirt."""
+    short_mm, long_mm = np.sort((box[2:] - box[:2]) * scale)
+    return bool(1.5 * short_mm < long_mm < _LONGEST_FLECK_MM)
 
 
 def around_dark_spot(pixels: Pixels, box: Floats) -> Floats:

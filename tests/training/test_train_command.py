@@ -115,7 +115,7 @@ def test_the_rim_target_lies_on_the_true_ellipse():
 
 
 def test_clean_wood_is_quietened_at_the_cost_of_the_kind_that_matters_least():
-    clean_peaks = np.zeros((50, 2))
+    clean_peaks = np.zeros((40, 2))
     clean_peaks[0, 0] = clean_peaks[1, 1] = 0.6
     found = [[0.5] * 20, [0.5] * 20]
     raised = quieten(np.array([0.3, 0.3]), clean_peaks, found, weights=np.array([8.0, 1.0]))
