@@ -32,6 +32,7 @@ def time_papers(settings: VisionSettings, most_tiles: int) -> tuple[Baseline, Ba
 
     Only the networks count: cutting tiles and joining results are free to them.
     """
+    settings = settings.model_copy(update={"threads": 2 * settings.threads})  # as for two strips
     with tempfile.TemporaryDirectory() as folder:
         unet, ssd = export_baselines(Path(folder))
         return (

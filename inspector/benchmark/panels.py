@@ -20,12 +20,12 @@ from inspector.station.inspection import Inspector
 class Timing:
     case: str
     verdict: str
-    megapixels: float
+    mpx: float
     total_ms: float
     stages_ms: dict[str, float]
-    megapixels_per_s: float
-    fastest_belt_m_per_min: float
-    """With such panels end to end. The camera has its own limit."""
+    mpx_per_s: float
+    belt_m_per_min: float
+    """The fastest, with such panels end to end. The camera has its own limit."""
 
 
 def time_cases(
@@ -52,9 +52,9 @@ def _time(inspector: Inspector, case: Case, pixels: Pixels, seed: int, repeats: 
     return Timing(
         case=case.name,
         verdict=runs[seconds].verdict,
-        megapixels=round(pixels.size / 1e6, 1),
+        mpx=round(pixels.size / 1e6, 1),
         total_ms=round(seconds * 1000, 1),
         stages_ms=runs[seconds].timings_ms,
-        megapixels_per_s=round(pixels.size / 1e6 / seconds),
-        fastest_belt_m_per_min=round(len(pixels) * SCALE.y / 1000 / seconds * 60),
+        mpx_per_s=round(pixels.size / 1e6 / seconds),
+        belt_m_per_min=round(len(pixels) * SCALE.y / 1000 / seconds * 60),
     )

@@ -21,7 +21,7 @@ _SERIOUS = {
     DefectKind.PINHOLE,
 }
 _SERIOUS_WEIGHT = 8.0
-_FEWEST_LABELS = 10
+_FEWEST_LABELS = 30
 _ASSUMED_SCORES = np.linspace(0.5, 0.95, _FEWEST_LABELS).tolist()
 """For a kind with too few labels, which it would otherwise seem to cost nothing to silence."""
 _GRID = np.arange(0.2, 0.96, 0.01).round(2)
@@ -64,7 +64,9 @@ def choose_thresholds(network: Network, validation: Sequence[Sample]) -> tuple[f
 def _balanced(found: list[float], false: list[float], beta: float) -> float:
     """The threshold with the best F score, in which a miss counts beta squared false boxes."""
     hits, alarms = ((np.array(scores)[:, None] >= _GRID).sum(0) for scores in (found, false))
-    return float(_GRID[(hits / (beta**2 * len(found) + hits + alarms)).argmax()])
+    quality = hits / (beta**2 * len(found) + hits + alarms)
+    # The peak is flat, and its upper end rejects far fewer good panels.
+    return float(_GRID[quality >= 0.97 * quality.max()].max())
 
 
 def quieten(

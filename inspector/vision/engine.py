@@ -1,5 +1,7 @@
 """The models of one station, loaded once and used for every panel."""
 
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,12 +19,19 @@ from inspector.vision.survey import HoleSearch, Survey
 __all__ = ["MIN_HOLE_PX", "Survey", "Vision", "VisionSettings"]
 
 _WARM_UP_MM = 600.0
-_POOL = ThreadPoolExecutor(2, "vision")
-"""While one strip is in a network, the next is being resampled or its results sorted."""
+_STRIPS_AT_ONCE = 2
+_POOL = ThreadPoolExecutor(_STRIPS_AT_ONCE, "vision")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Vision:
     def __init__(self, settings: VisionSettings) -> None:
+        # Two strips on half the cores each keep them busier than one strip on all of them.
+        threads = settings.threads or max(1, _cores() // _STRIPS_AT_ONCE)
+        settings = settings.model_copy(update={"threads": threads})
         finders = (Task.HOLE_BOXES, Task.HOLE_MASK)
         self.holes = Network(settings.holes or SHIPPED / "holes.onnx", finders, settings)
         self.rims = Network(settings.rims or SHIPPED / "rims.onnx", [Task.RIMS], settings)

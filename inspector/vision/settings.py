@@ -17,7 +17,7 @@ class VisionSettings(Settings):
     rims: SettingsPath | None = None
     defects: SettingsPath | None = None
     threads: int = Field(0, ge=0, le=256)
-    """0 leaves the choice to ONNX Runtime, which takes one for each core."""
+    """For each of the two strips that are worked on at once; 0 shares out all the cores."""
     half_precision: bool = True
     """On a GPU, find holes and defects in fp16. Rims are always measured in fp32."""
     int8: bool = True
