@@ -59,7 +59,6 @@ class Job:
         except OSError as error:
             raise UnusableError(f"{self.output}: {error.strerror}") from error
         torch.manual_seed(self.seed)
-        torch.set_flush_denormal(True)  # tiny gradients otherwise slow a CPU to a crawl
 
     def steps_of(self, from_scratch: int) -> int:
         return self.steps or round(from_scratch * (_TUNING_STEPS if self.start else 1))

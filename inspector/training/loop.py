@@ -1,6 +1,7 @@
 """The one training loop: seeded, resumable, with averaged weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,17 @@ class Lesson:
     schedule: Callable[[float], float] = hold_then_decay
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Tiny gradients otherwise slow a CPU to a crawl."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_flushing_denormals()
 def fit(lesson: Lesson, steps: int, seed: int, checkpoint: Path, until: float = 1.0) -> nn.Module:
     """Train for the share `until` of `steps`, going on from `checkpoint` if it exists.
 

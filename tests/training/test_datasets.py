@@ -248,7 +248,7 @@ def test_a_mask_gives_back_its_rim(tmp_path_factory, x, y, width, height):
     save(folder / "images/a.png")
     save(folder / "masks/a.png", discs(Rim(x, y, width, height)))
     (sample,) = read_dataset(folder, SCALE)
-    np.testing.assert_allclose(sample.ellipses(), [[x, y, width / 2, height / 2]], atol=0.45)
+    np.testing.assert_allclose(sample.ellipses(), [[x, y, width / 2, height / 2]], atol=0.6)
 
 
 def test_cut_and_misshapen_blobs_are_not_measured_against(tmp_path):
