@@ -13,7 +13,7 @@ MIN_HOLE_PX = 6.0
 """A hole of fewer pixels across cannot be measured."""
 _DIAMETERS_MM = (2.0, 90.0)
 """Past the stated 2.5-60 mm, so that a hole at either end is never lost to measuring error."""
-_MOST_OVAL = 2.0
+_PLAIN_OVAL, _MOST_OVAL = 1.28, 2.0
 _WORTH_ANOTHER_PASS = 0.03
 _EXPECTED_SHARE = 0.4
 _SETTLED_MM, _SURE = 0.06, 0.8
@@ -42,6 +42,10 @@ def refine(fine: Network, pixels: Pixels, scale: Scale, guesses: Floats) -> tupl
         if not len(open_):
             break
         circles = rounded(ellipses[open_], scale)
+        if number:  # a plain oval, as a wrong scale makes, is better read around its own shape
+            oval = (ellipses[open_, 2:] / circles[:, 2:]).max(1) > _PLAIN_OVAL**0.5
+            oval &= scores[open_] >= _SURE  # a knot would look rounder too
+            circles[oval] = ellipses[open_[oval]]
         likelihood, scores[open_] = _look(fine, unroll(pixels, circles), views)
         fitted = fit_rims(circles, likelihood)
         moved_mm = (np.abs(fitted - ellipses[open_]) * np.tile(scale, 2)).max(1)

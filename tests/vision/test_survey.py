@@ -128,3 +128,9 @@ def test_a_worm_hole_is_sized_from_its_pixels(vision, size_mm, quarter_turns):
     scan = render_panel(board(100, 80), SCALE, 6, quarter_turns=quarter_turns, defects=[worm])
     (found,) = vision.survey(SCALE, holes=False).finish(scan.pixels)[1]
     assert found.box_px == pytest.approx(scan.defects[0].box_px, abs=1.01)
+
+
+def test_a_wrong_scale_makes_ovals_that_are_still_measured(vision):
+    scan = render_panel(board(100, 60, (30, 30, 8), (70, 30, 15)), Scale(0.2, 0.3), 1, plain=True)
+    wrong = Scale(0.25, 0.25)
+    assert_same_holes(vision.survey(wrong, surface=False).finish(scan.pixels)[0], scan.rims, wrong)
