@@ -94,7 +94,8 @@ def _deep(bore: _Bore, rng: Rng, worn: bool) -> Light:
     if rng.random() < 0.15:  # barely lit
         wall *= bore.face * rng.uniform(0.2, 0.5) / wall.mean()
     depth = rng.uniform(0.12, 0.75)
-    radius = 1 + depth * rng.uniform(-0.3, 1)
+    # A lamp lights at most half of a bare wall; only fibres carry the light further around.
+    radius = 1 + depth * rng.uniform(-0.3 if worn else 0.1, 1)
     ragged = rng.uniform(0, 0.06) if worn else 0.0
     lit = 1 - bore.within(1 - depth - radius, radius, depth * spread(rng, 0.03, 0.8), ragged, rng)
     if rng.random() < 0.4:
