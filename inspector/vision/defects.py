@@ -14,7 +14,7 @@ from inspector.vision.resampling import halved_toward
 from inspector.vision.stitching import one_kind_each, stitch
 from inspector.vision.tiling import Span, Strips
 
-_STRIP_MM, _MARGIN_MM = 190.0, 12.0
+_STRIP_MM, _MARGIN_MM = 160.0, 12.0
 _STREAKS = (DefectKind.CRACK, DefectKind.MARROW, DefectKind.QUARTZITY, DefectKind.MILDEW)
 _STREAK_LENGTH_MM = 110.0
 _SURE_SCORE = 0.2

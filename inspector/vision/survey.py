@@ -11,7 +11,7 @@ from inspector.vision.description import Task
 from inspector.vision.network import Network
 from inspector.vision.tiling import Span, Strips
 
-_STRIP_MM, _MARGIN_MM = 280.0, 36.0
+_STRIP_MM, _MARGIN_MM = 200.0, 36.0
 """The margin holds half of the largest hole, and some face around it."""
 _SHARED_MM = 5.0
 """Both strips report a hole this near their border, so that neither can leave it to the other."""

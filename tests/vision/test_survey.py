@@ -45,7 +45,7 @@ def test_knots_grooves_stickers_and_dust_are_not_holes(vision):
 
 
 def test_holes_on_the_border_between_strips_are_reported_once(vision):
-    holes = [(235 + 7 * i, 10 + 11 * i, 5) for i in range(8)] + [(260, 135, 60)]
+    holes = [(155 + 7 * i, 10 + 11 * i, 5) for i in range(8)] + [(180, 135, 60)]
     scan = render_panel(board(400, 180, *holes), SCALE, 3, quarter_turns=1)
     assert_same_holes(vision.survey(SCALE, surface=False).finish(scan.pixels)[0], scan.rims, SCALE)
 
@@ -76,7 +76,7 @@ def test_the_result_does_not_depend_on_where_frames_are_cut(vision):
     ],
 )
 def test_a_defect_across_strips_is_reported_once_and_whole(vision, kind, size_mm, quarter_turns):
-    part, at_mm = (board(500, 90), (170, 45)) if quarter_turns else (board(300, 300), (150, 130))
+    part, at_mm = (board(500, 90), (140, 45)) if quarter_turns else (board(300, 300), (150, 160))
     painted = Blemish(DefectKind(kind), *at_mm, size_mm)
     scan = render_panel(part, SCALE, 2, quarter_turns=quarter_turns, defects=[painted])
     (found,) = vision.survey(SCALE, holes=False).finish(scan.pixels)[1]
