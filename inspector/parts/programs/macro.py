@@ -1,5 +1,6 @@
 """One instruction of a program, and its values."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.parts.programs.draft import ProgramError
@@ -11,6 +12,13 @@ class Macro(NamedTuple):
     kind: str
     fields: dict[str, str]
     line: int
+
+
+@lru_cache(maxsize=8192)
+def _plain_number(field: str) -> float | None:
+    """Nearly every value is one, and the same depths, drills and flags recur in every program."""
+    text = field.strip('" \t')
+    return float(text) if len(text) < 12 and text.replace(".", "", 1).isdecimal() else None
 
 
 class Values:
@@ -26,11 +34,11 @@ class Values:
         return self._fields.get(key, "").strip('" \t')
 
     def get(self, key: str) -> float | None:
-        if key not in self._fields:
+        if (field := self._fields.get(key)) is None:
             return None
-        text = self._fields[key].strip('" \t')
-        if len(text) < 12 and text.replace(".", "", 1).isdecimal():
-            return float(text)  # nearly every value, and many times as fast as a formula
+        if (value := _plain_number(field)) is not None:
+            return value
+        text = self.text(key)
         return None if text in ("", "STANDARD") else self._scope.evaluate(key, text, self.line)
 
     def number(self, key: str, default: float | None = None) -> float:
