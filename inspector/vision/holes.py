@@ -16,6 +16,7 @@ _DIAMETERS_MM = (2.0, 90.0)
 _PLAIN_OVAL, _MOST_OVAL = 1.28, 2.0
 _WORTH_ANOTHER_PASS = 0.03
 _EXPECTED_SHARE = 0.4
+_LARGE_MM, _LARGE_SHARE = 8.0, 0.1
 _SETTLED_MM, _SURE = 0.06, 0.8
 
 # A view is an order of the rays. The network reads a crop a little differently in each.
@@ -26,7 +27,11 @@ _PASSES = (_TURNS[:1], _MIRRORED[2:3], _TURNS, np.vstack([_TURNS, _MIRRORED]))
 
 def propose(coarse: Network, pixels: Pixels, scale: Scale) -> Floats:
     """Rough ellipses around whatever might be a hole."""
-    xyxy = detect(coarse, pixels, scale, np.array(coarse.description.thresholds)).xyxy
+    least = coarse.description.thresholds[0]
+    boxes = detect(coarse, pixels, scale, np.array([least * _LARGE_SHARE]))
+    # A large, half-lit bore in a scuffed face scores low, but few other things of its size score.
+    large = ((boxes.xyxy[:, 2:] - boxes.xyxy[:, :2]) * scale).min(1) >= _LARGE_MM
+    xyxy = boxes.xyxy[large | (boxes.scores >= least)]
     halves = np.maximum((xyxy[:, 2:] - xyxy[:, :2]) / 2, 1.5)
     return np.hstack([(xyxy[:, :2] + xyxy[:, 2:]) / 2 - 0.5, halves])
 
