@@ -16,7 +16,8 @@ from inspector.vision.tiling import Span, Strips
 
 _STRIP_MM, _MARGIN_MM = 160.0, 12.0
 _STREAKS = (DefectKind.CRACK, DefectKind.MARROW, DefectKind.QUARTZITY, DefectKind.MILDEW)
-_STREAK_LENGTH_MM = 110.0
+_STREAK_LENGTH_MM = 70.0
+_LONGEST_LEARNT_MM, _DOUBT_KEPT = 170.0, 0.6
 _SURE_SCORE = 0.2
 _LEAST_SCORE = 0.001
 
@@ -66,6 +67,10 @@ class DefectSearch:
         lengths_mm = [_STREAK_LENGTH_MM if kind in _STREAKS else np.inf for kind in self._kinds]
         lengths_px = np.outer(lengths_mm, 1 / np.array(self._scale))
         boxes = stitch(Boxes.joined(looks), _SURE_SCORE, lengths_px)
+        # On a longer streak the detector sees no end, and scores each piece low for its unsure box.
+        sides_mm = (boxes.xyxy[:, 2:] - boxes.xyxy[:, :2]) * self._scale
+        long = (sides_mm.max(1) > _LONGEST_LEARNT_MM) & (boxes.scores >= _SURE_SCORE)
+        boxes.scores[long] = 1 - (1 - boxes.scores[long]) * _DOUBT_KEPT
         boxes = boxes[boxes.scores >= self._thresholds[boxes.classes]]
         if self._min_score is None:
             boxes = one_kind_each(boxes, boxes.scores / self._thresholds[boxes.classes])

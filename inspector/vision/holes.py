@@ -17,7 +17,7 @@ _PLAIN_OVAL, _MOST_OVAL = 1.28, 2.0
 _WORTH_ANOTHER_PASS = 0.03
 _EXPECTED_SHARE = 0.4
 _LARGE_MM, _LARGE_SHARE = 8.0, 0.1
-_SETTLED_MM, _SURE = 0.06, 0.8
+_SETTLED_MM, _SURE = 0.04, 0.8
 
 # A view is an order of the rays. The network reads a crop a little differently in each.
 _TURNS = (np.arange(RAYS) + np.arange(4)[:, None] * RAYS // 4) % RAYS

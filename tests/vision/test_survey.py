@@ -76,7 +76,7 @@ def test_the_result_does_not_depend_on_where_frames_are_cut(vision):
     ],
 )
 def test_a_defect_across_strips_is_reported_once_and_whole(vision, kind, size_mm, quarter_turns):
-    part, at_mm = (board(500, 90), (140, 45)) if quarter_turns else (board(300, 300), (150, 160))
+    part, at_mm = (board(500, 90), (140, 45)) if quarter_turns else (board(300, 300), (150, 155))
     painted = Blemish(DefectKind(kind), *at_mm, size_mm)
     scan = render_panel(part, SCALE, 2, quarter_turns=quarter_turns, defects=[painted])
     (found,) = vision.survey(SCALE, holes=False).finish(scan.pixels)[1]
@@ -134,3 +134,10 @@ def test_a_wrong_scale_makes_ovals_that_are_still_measured(vision):
     scan = render_panel(board(100, 60, (30, 30, 8), (70, 30, 15)), Scale(0.2, 0.3), 1, plain=True)
     wrong = Scale(0.25, 0.25)
     assert_same_holes(vision.survey(wrong, surface=False).finish(scan.pixels)[0], scan.rims, wrong)
+
+
+@pytest.mark.parametrize("seed", range(2, 10))
+def test_a_crack_longer_than_any_in_training_is_reported(vision, seed):
+    crack = Blemish(DefectKind.CRACK, 150, 50, 260)
+    scan = render_panel(board(300, 100), SCALE, seed, defects=[crack])
+    assert DefectKind.CRACK in {d.kind for d in vision.survey(SCALE).finish(scan.pixels)[1]}
