@@ -2,9 +2,12 @@
 
 import cv2
 import numpy as np
+import torch
+from torch import Tensor
 
 from inspector.findings import Floats, Pixels
 from inspector.simulation.rendering.canvas import Rng
+from inspector.training.device import DEVICE, on_device
 
 
 def warped_crop(
@@ -36,15 +39,21 @@ def _mapped(boxes: Floats, linear: Floats) -> Floats:
     return np.hstack([middle - half, middle + half])
 
 
-def exposed(pixels: Pixels, rng: Rng) -> Pixels:
-    """Through another camera: its exposure, gamma and noise."""
-    gain = np.exp(rng.uniform(-1.3, 0.3) if rng.random() < 0.3 else rng.normal(0, 0.1))
-    gamma = np.exp(rng.uniform(-0.6, 0.35) if rng.random() < 0.15 else rng.normal(0, 0.1))
-    levels = 255 * gain * np.linspace(0, 1, 256) ** gamma
-    image = cv2.LUT(pixels, levels.astype(np.float32))
-    if rng.random() < 0.2:
-        image = image + rng.standard_normal(image.shape, np.float32) * rng.uniform(0.5, 3)
-    return np.asarray(np.clip(image + 0.5, 0, 255), np.uint8)
+def exposed(images: Tensor, rng: Rng) -> Tensor:
+    """Each of n x h x w images through another camera: its exposure, gamma and noise."""
+    count = len(images)
+
+    def mostly(usual: Floats | float, share: float, low: float, high: float) -> Floats:
+        return np.where(rng.random(count) < 1 - share, usual, rng.uniform(low, high, count))
+
+    gains = np.exp(mostly(rng.normal(0, 0.1, count), 0.3, -1.3, 0.3))
+    gammas = np.exp(mostly(rng.normal(0, 0.06, count), 0.15, -0.6, 0.35))
+    settings = np.array([gains, gammas, mostly(0, 0.2, 0.5, 3)], np.float32)
+    gain, gamma, noise = on_device(settings)[..., None, None]
+    generator = torch.Generator(DEVICE).manual_seed(int(rng.integers(2**63)))
+    grain = torch.randn(images.shape, generator=generator, device=DEVICE)
+    levels = 255 * gain * (images / 255).pow(gamma) + grain * noise
+    return torch.clamp(levels + 0.5, 0, 255).byte()
 
 
 def box_batch(crops: list[tuple[Pixels, Floats]]) -> tuple[Pixels, np.ndarray]:

@@ -53,23 +53,32 @@ class Backdrops:
         """Gains that give a belt a real texture, so that having one is no sign of a panel."""
         if not self.textures:
             return np.ones((1, 1), np.float32)
-        texture = self.textures[int(rng.integers(len(self.textures)))]
         shape = belt.light.shape[0], belt.light.shape[1]
-        laid = _laid(texture, np.divide(belt.scale, spread(rng, 0.15, 0.6)), shape, rng) + 8
+        laid = self._texture(shape, belt.scale, (0.15, 0.6), rng) + 8
         return np.asarray((laid / laid.mean()) ** rng.uniform(0.3, 1), np.float32)
+
+    def _texture(
+        self, shape: tuple[int, int], scale: Scale, mm_per_px: tuple[float, float], rng: Rng
+    ) -> Light:
+        texture = self.textures[int(rng.integers(len(self.textures)))]
+        laid = _laid(texture, np.divide(scale, spread(rng, *mm_per_px)), shape, rng)
+        return 255 - laid if rng.random() < 0.2 else laid
 
     def _decor(self, shape: tuple[int, int], scale: Scale, rng: Rng) -> Canvas:
         kind = rng.random()
         if self.wood and kind < 0.2:
             return Canvas(self._timber(shape, scale, rng), scale)
-        if self.textures and kind > 0.6:
-            texture = self.textures[int(rng.integers(len(self.textures)))]
-            laid = _laid(texture, np.divide(scale, spread(rng, 0.2, 1.1)), shape, rng)
+        if self.textures and kind > 0.55:
+            laid = self._texture(shape, scale, (0.2, 1.1), rng)
+            if rng.random() < 0.2:  # two together are a new one
+                laid = np.sqrt(laid * self._texture(shape, scale, (0.1, 1.5), rng))
             canvas = Canvas(_printed(laid, rng), scale)
         else:
             decor = tuple(Decor)[rng.choice(4, p=(0.27, 0.36, 0.27, 0.1))]
             canvas = Canvas(surface(decor, shape, scale, rng), scale)
-        if rng.random() < (0.4 if kind <= 0.6 else 0.1):
+            if rng.random() < 0.35:
+                canvas.light[:] *= spread(rng, 25, 245) / canvas.level()
+        if rng.random() < (0.4 if kind <= 0.55 else 0.1):
             print_boldly(canvas, rng)
         if rng.random() < 0.15:  # staves or planks
             borders = np.cumsum(rng.uniform(8, 70, 30)) / scale.x
@@ -78,6 +87,9 @@ class Backdrops:
         if rng.random() < 0.3:
             printed = _PRINTED[rng.integers(len(_PRINTED))]
             blemish(canvas, printed, canvas.anywhere(rng), spread(rng, 4, 50), rng)
+        if rng.random() < 0.08:  # a rustic decor
+            for _ in range(rng.integers(1, 5)):
+                marks.printed_crack(canvas, canvas.anywhere(rng), rng)
         return canvas
 
     def _timber(self, shape: tuple[int, int], scale: Scale, rng: Rng) -> Light:
@@ -108,7 +120,9 @@ def read_textures(folder: Path) -> list[Pixels]:
 
 
 def _laid(picture: Pixels, zoom: Floats, shape: tuple[int, int], rng: Rng) -> Light:
-    matrix = np.column_stack([np.diag(zoom), rng.random(2) * picture.shape[::-1]])
+    angle = rng.uniform(0, np.pi) if rng.random() < 0.15 else 0.0
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    matrix = np.column_stack([turn * zoom, rng.random(2) * picture.shape[::-1]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     laid = cv2.warpAffine(picture, matrix, shape[::-1], None, flags, cv2.BORDER_REFLECT)
     return laid.astype(np.float32)
@@ -118,6 +132,10 @@ def _printed(laid: Light, rng: Rng) -> Light:
     """In another tone and contrast, on embossed foil."""
     pattern = np.log(laid + 8)
     pattern -= pattern.mean()
+    if rng.random() < 0.25:  # its darkest marks stand out from a calm ground
+        pattern -= np.maximum(-pattern - pattern.std() * rng.uniform(0.8, 2.2), 0) * spread(
+            rng, 1, 5
+        )
     pattern *= min(spread(rng, 0.6, 2.2), 0.45 / (float(pattern.std()) + 1e-3))
     pattern += speckle(rng, laid.shape, (1.5, 1.5)) * spread(rng, 0.003, 0.04)
     return np.asarray(np.exp(pattern) * spread(rng, 40, 220), np.float32)

@@ -10,6 +10,7 @@ import numpy as np
 from inspector.findings import DefectKind, Floats, Pixels, Scale
 from inspector.simulation.rendering.canvas import Rng
 from inspector.training.augment import box_batch, exposed, warped_crop
+from inspector.training.device import on_device
 from inspector.training.loop import Batch
 from inspector.training.samples import Sample
 
@@ -48,7 +49,8 @@ class DefectBatches:
     scale: Scale = DEFECT_SCALE
 
     def __call__(self, rng: Rng) -> Batch:
-        return box_batch([self._crop(rng) for _ in range(self.size)])
+        pixels, labels = box_batch([self._crop(rng) for _ in range(self.size)])
+        return exposed(on_device(pixels[:, 0]), rng)[:, None], labels
 
     def _crop(self, rng: Rng) -> tuple[Pixels, Floats]:
         spots = self.composites if rng.random() < _COMPOSITE_SHARE else self.photographs
@@ -71,4 +73,4 @@ class DefectBatches:
         whole_wh, cut_wh = boxes[:, 2:] - boxes[:, :2], cut[:, 2:] - cut[:, :2]
         visible = (cut_wh >= np.minimum(whole_wh * 0.3, 12)).all(1)
         kinds = [KINDS.index(defect.kind) for defect in sample.defects]
-        return exposed(pixels, rng), np.column_stack([kinds, cut])[visible]
+        return pixels, np.column_stack([kinds, cut])[visible]

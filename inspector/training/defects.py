@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from inspector.training import papers
 from inspector.training.box_loss import aligned_loss
 from inspector.training.defect_batches import DEFECT_SCALE, KINDS, DefectBatches, Spots
@@ -12,7 +10,6 @@ from inspector.training.detectors import DefectNetwork
 from inspector.training.export import amended
 from inspector.training.job import Job
 from inspector.training.loop import Lesson
-from inspector.training.quantizing import int8_copy
 from inspector.training.recipe import Recipe
 from inspector.training.samples import Sample
 from inspector.training.scenes import defect_scene, rendered
@@ -22,7 +19,6 @@ from inspector.vision.grain import grain_runs_along_y
 
 _STEPS = 25_000
 _COMPOSITES = 2_500
-_INT8_BATCHES = 24
 _UNVALIDATED_THRESHOLD = 0.4
 
 
@@ -35,11 +31,7 @@ def train_defects(job: Job, samples: Sequence[Sample], validation: Sequence[Samp
         recipe = papers.ssd_recipe("resnet101", upright)
     else:
         recipe = _shipped_recipe(job, [sample.at_scale(DEFECT_SCALE) for sample in upright])
-    network = job.train("defects", recipe)
-    if job.architecture == "shipped":
-        rng = np.random.default_rng(job.seed)
-        batches = (recipe.lesson.batch(rng)[0][:4] for _ in range(_INT8_BATCHES))
-        network = amended(network, int8=int8_copy(network.path, batches))
+    (network,) = job.train(defects=recipe)
     if validation:
         network = amended(network, thresholds=choose_thresholds(network, validation))
     return job.publish(network)
@@ -58,5 +50,4 @@ def _shipped_recipe(job: Job, samples: Sequence[Sample]) -> Recipe:
         mm_per_px=DEFECT_SCALE,
     )
     lesson = Lesson(DefectNetwork(len(KINDS)), batches, aligned_loss, rate=3e-3)
-    trial = batches(np.random.default_rng(0))[0]
-    return Recipe(lesson, _STEPS, description, trial, free_size=True)
+    return Recipe(lesson, _STEPS, description, free_size=True, int8=True)

@@ -1,55 +1,54 @@
 """Ribbons along what a map takes for edges, rightly or wrongly, for the edge network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+import cv2
 import numpy as np
+import torch
 
 from inspector.findings import Floats, Pixels
 from inspector.simulation.rendering.canvas import Rng, noise
 from inspector.training.augment import exposed
+from inspector.training.device import BATCH_FACTOR
 from inspector.training.loop import Batch
 from inspector.training.panel_scenes import PanelScene
+from inspector.training.stock import Rows, Stock
 from inspector.vision.edges import traced
 from inspector.vision.map import FACE, ScanMap, map_strip
 from inspector.vision.network import Network
-from inspector.vision.ribbon import STEPS, Rays, with_recesses
+from inspector.vision.ribbon import RAYS, STEPS, Rays, with_recesses
 from inspector.vision.tiling import Span
 
-_CROP_RAYS = 64
+_BATCH = 10 * BATCH_FACTOR
 _HOLES_KEPT = 0.2
 """In use, the outline of a plain hole is left to the rim network."""
 _LEVELS = (0.5, 0.5, 0.5, 0.25, 0.75, 0.9)
 """Traced at a high level, a map also outlines the knots and prints that nearly fooled it."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Ribbon:
-    pixels: Pixels
-    steps: Floats
-    """Where each ray leaves the face, or -1."""
-    blur_mm: Floats
-
-    @classmethod
-    def of(cls, scene: PanelScene, mapper: Network, rng: Rng) -> "Ribbon":
-        height, width = scene.pixels.shape
-        whole = Span(0, height, 0, height)
-        layers = map_strip(mapper, scene.pixels, scene.empty_belt, scene.scale, whole)
-        face = np.rint(scene.cover(scene.face, (height, width)) * 255).astype(np.uint8)
-        scan_map = ScanMap(layers, scene.scale)
-        pixels, steps = [np.empty((2, 0, STEPS), np.uint8)], [np.empty(0)]
-        for rays, recesses, _ in traced(scan_map, scan_map.rings(FACE, rng.choice(_LEVELS))):
-            rays = _astray(rays, rng)
-            crossings = _crossings(rays.unroll(face))
-            if _is_hole(rays, crossings) and rng.random() > _HOLES_KEPT:
-                continue
-            ends = rays.points_px(np.array([[-4.0], [4.0]]))
-            x, y = ends.real, ends.imag
-            in_view = ((x > 0) & (x < width - 1) & (y > 0) & (y < height - 1)).all(0)
-            pixels.append(with_recesses(rays.unroll(scene.pixels), recesses)[:, in_view])
-            steps.append(crossings[in_view])
-        truth = np.concatenate(steps)
-        return cls(np.concatenate(pixels, axis=1), truth, np.full(len(truth), scene.blur_mm))
+def ray_rows(scene: PanelScene, mapper: Network, rng: Rng) -> Rows:
+    """For each ray: its two channels, the step at which it leaves the face or -1, and the blur."""
+    height, width = scene.pixels.shape
+    whole = Span(0, height, 0, height)
+    layers = map_strip(mapper, scene.pixels, scene.empty_belt, scene.scale, whole)
+    face = np.rint(scene.cover(scene.face, (height, width)) * 255).astype(np.uint8)
+    if rng.random() < 0.12:  # as a drawn line does, the guess runs straight across small gaps
+        layers[FACE] = cv2.morphologyEx(layers[FACE], cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
+    scan_map = ScanMap(layers, scene.scale)
+    pixels, steps = [np.empty((2, 0, STEPS), np.uint8)], [np.empty(0)]
+    for rays, recesses, _ in traced(scan_map, scan_map.rings(FACE, rng.choice(_LEVELS))):
+        rays = _astray(rays, rng)
+        crossings = _crossings(rays.unroll(face))
+        if _is_hole(rays, crossings) and rng.random() > _HOLES_KEPT:
+            continue
+        ends = rays.points_px(np.array([[-4.0], [4.0]]))
+        x, y = ends.real, ends.imag
+        in_view = ((x > 0) & (x < width - 1) & (y > 0) & (y < height - 1)).all(0)
+        pixels.append(with_recesses(rays.unroll(scene.pixels), recesses)[:, in_view])
+        steps.append(crossings[in_view])
+    truth = np.concatenate(steps, dtype=np.float32)
+    gray, recess = np.concatenate(pixels, axis=1)
+    return gray, recess[:, :1], truth, np.full_like(truth, scene.blur_mm)
 
 
 def _is_hole(rays: Rays, crossings: Floats) -> bool:
@@ -59,7 +58,7 @@ def _is_hole(rays: Rays, crossings: Floats) -> bool:
 
 def _astray(rays: Rays, rng: Rng) -> Rays:
     """A map errs more on real scans than on these."""
-    error_mm = rng.choice([0.1, 0.5, 1.4])
+    error_mm = rng.choice([0.05, 0.2, 0.6, 1.4, 2.4], p=(0.3, 0.25, 0.2, 0.17, 0.08))
     offsets_mm = (noise(rng, (1, len(rays)), (30, 1))[0] + rng.normal(0, 0.7)) * error_mm
     return replace(rays, centres=rays.centres + rays.outward * offsets_mm)
 
@@ -73,19 +72,8 @@ def _crossings(face: Pixels) -> Floats:
     return np.where(leaves.any(1), nearest + before / np.maximum(before - after, 1), -1)
 
 
-class EdgeBatches:
-    def __init__(self, ribbons: Sequence[Ribbon], size: int = 32) -> None:
-        self._pixels = np.concatenate([ribbon.pixels for ribbon in ribbons], axis=1)
-        self._steps = np.concatenate([ribbon.steps for ribbon in ribbons], dtype=np.float32)
-        self._blur_mm = np.concatenate([ribbon.blur_mm for ribbon in ribbons], dtype=np.float32)
-        self._size = size
-
-    def __call__(self, rng: Rng) -> Batch:
-        starts = rng.integers(len(self._steps), size=(self._size, 1))
-        rays = (starts + rng.choice([-1, 1], starts.shape) * np.arange(_CROP_RAYS)) % len(
-            self._steps
-        )
-        crops = np.stack(
-            [(exposed(self._pixels[0, some], rng), self._pixels[1, some]) for some in rays]
-        )
-        return crops, self._steps[rays], self._blur_mm[rays]
+def edge_batch(stock: Stock, rng: Rng) -> Batch:
+    starts = rng.integers(len(stock), size=(_BATCH, 1))
+    runs = starts + rng.choice([-1, 1], starts.shape) * np.arange(RAYS)
+    gray, recess, steps, blur_mm = stock[runs]
+    return torch.stack([exposed(gray, rng), recess.expand_as(gray)], 1), steps, blur_mm

@@ -1,84 +1,86 @@
 """Augmented crops for the coarse and the fine hole network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
+import torch
 
 from inspector.findings import Floats, Pixels, Scale
 from inspector.simulation.rendering.canvas import Rng
-from inspector.training.augment import box_batch, exposed, warped_crop
+from inspector.training.augment import exposed, warped_crop
+from inspector.training.device import BATCH_FACTOR, on_device
 from inspector.training.loop import Batch
 from inspector.training.samples import Sample
+from inspector.training.stock import Rows, Stock
 from inspector.vision.polar import DIRECTIONS, RAYS, STEPS, as_ellipses, ray_radii, rounded, unroll
 
 COARSE_SCALE = Scale(0.64, 0.64)
 _COARSE_CROP_PX = 160
+_MOST_BOXES = 128
+_MOST_HOLES, _GUESSES = 24, 4
+"""From one image, and for each hole."""
+_COARSE_BATCH, _HOLES_IN_BATCH, _DECOYS_IN_BATCH = (n * BATCH_FACTOR for n in (8, 44, 20))
 
 
-class CoarseBatches:
-    def __init__(self, samples: Sequence[Sample], size: int = 24) -> None:
-        small = {sample: sample.at_scale(COARSE_SCALE) for sample in set(samples)}
-        self._samples = [small[sample] for sample in samples]
-        self._size = size
-
-    def __call__(self, rng: Rng) -> Batch:
-        return box_batch([self._crop(rng) for _ in range(self._size)])
-
-    def _crop(self, rng: Rng) -> tuple[Pixels, Floats]:
-        sample = self._samples[rng.integers(len(self._samples))]
-        centres, halves = np.hsplit(sample.ellipses(), 2)
-        boxes = np.hstack([centres - halves, centres + halves]) + 0.5
-        focus_px = rng.random(2) * sample.pixels.shape[::-1]
-        if len(centres) and rng.random() < 0.7:
-            focus_px = rng.choice(centres)
-        # A plain flip keeps the pixels as sharp as the station will see them.
-        zoom = np.exp(rng.uniform(-0.05, 0.2)) if rng.random() < 0.5 else 1.0
-        linear = rng.permutation(np.diag(rng.choice([-zoom, zoom], 2)))
-        crop_wh = (_COARSE_CROP_PX, _COARSE_CROP_PX)
-        pixels, boxes = warped_crop(sample.pixels, boxes, linear, focus_px, crop_wh, rng)
-        middles = (boxes[:, :2] + boxes[:, 2:]) / 2
-        boxes = boxes[((middles > -1) & (middles < _COARSE_CROP_PX + 1)).all(1)]
-        return exposed(pixels, rng), np.column_stack([np.zeros(len(boxes)), boxes])
+def coarse_rows(sample: Sample, rng: Rng) -> Rows:
+    """One crop and its boxes, with empty ones to fill the row."""
+    sample = sample.at_scale(COARSE_SCALE)
+    centres, halves = np.hsplit(sample.ellipses(), 2)
+    boxes = np.hstack([centres - halves, centres + halves]) + 0.5
+    focus_px = rng.random(2) * sample.pixels.shape[::-1]
+    if len(centres) and rng.random() < 0.7:
+        focus_px = rng.choice(centres)
+    # At its own size, the picture stays as sharp as the station will see it.
+    zoom = np.exp(rng.uniform(-0.05, 0.2)) if rng.random() < 0.5 else 1.0
+    linear, crop_wh = rng.permutation(np.eye(2) * zoom), (_COARSE_CROP_PX, _COARSE_CROP_PX)
+    pixels, boxes = warped_crop(sample.pixels, boxes, linear, focus_px, crop_wh, rng)
+    middles = (boxes[:, :2] + boxes[:, 2:]) / 2
+    boxes = boxes[((middles > -1) & (middles < _COARSE_CROP_PX + 1)).all(1)][:_MOST_BOXES]
+    filled = np.pad(boxes, ((0, _MOST_BOXES - len(boxes)), (0, 0)))
+    return pixels[None], filled.astype(np.float32)[None]
 
 
-@dataclass(frozen=True, slots=True)
-class Decoy:
-    """Something that was proposed as a hole and is none."""
+def coarse_batch(stock: Stock, rng: Rng) -> Batch:
+    pixels, boxes = stock.draw(_COARSE_BATCH, rng)
+    crops, places = (boxes[..., 2] > boxes[..., 0]).nonzero(as_tuple=True)
+    corners = boxes[crops, places].view(-1, 2, 2)
+    for axis in np.flatnonzero(rng.random(2) < 0.5).tolist():
+        pixels = pixels.flip(2 - axis)
+        corners[..., axis] = _COARSE_CROP_PX - corners[..., axis].flip(1)
+    labels = torch.column_stack([crops, torch.zeros_like(crops), corners.flatten(1)])
+    return exposed(pixels, rng)[:, None], labels
 
-    sample: Sample
-    ellipse: Floats
-    weight: float
+
+def hole_rows(sample: Sample, rng: Rng) -> Rows:
+    """Crops around guesses at the holes, and the step at which each ray meets the rim."""
+    holes = rng.permutation(as_ellipses(sample.exact_rims()))[:_MOST_HOLES].repeat(_GUESSES, 0)
+    # The first guess is the coarse network's; the second is this network's own.
+    own_errors = np.minimum(0.04, 0.8 / holes[:, 2:].mean(1))
+    errors = np.where(rng.random(len(holes)) < 0.4, 0.11, own_errors)
+    guesses, crops = _crops_near(sample, holes, errors, rng)
+    steps = np.reshape([rim_steps(*pair) for pair in zip(guesses, holes, strict=True)], (-1, RAYS))
+    return crops, steps.astype(np.float32)
 
 
-class RimBatches:
-    def __init__(self, samples: Sequence[Sample], decoys: Sequence[Decoy], size: int = 48) -> None:
-        self._holes = [(s, row) for s in samples for row in as_ellipses(s.exact_rims())]
-        self._decoys, self._size = decoys, size
-        self._shares = np.cumsum([decoy.weight for decoy in decoys])
+def decoy_rows(sample: Sample, decoys: Floats, rng: Rng) -> Rows:
+    errors = np.where(rng.random(len(decoys)) < 0.3, 0.11, 0.03)
+    return (_crops_near(sample, decoys, errors, rng)[1],)
 
-    def __call__(self, rng: Rng) -> Batch:
-        crops = np.empty((self._size, 1, RAYS, STEPS), np.uint8)
-        steps = np.zeros((self._size, RAYS), np.float32)
-        is_hole = np.arange(self._size) >= (self._size * 0.3 if self._decoys else 0)
-        for index in range(self._size):
-            if is_hole[index]:
-                sample, truth = self._holes[rng.integers(len(self._holes))]
-                # The first guess is the coarse network's; the second is this network's own.
-                error = 0.1 if rng.random() < 0.35 else min(0.04, 0.8 / truth[2:].mean())
-            else:
-                decoy = self._decoys[
-                    np.searchsorted(self._shares, rng.uniform(0, self._shares[-1]))
-                ]
-                sample, truth = decoy.sample, decoy.ellipse
-                error = 0.11 if rng.random() < 0.3 else 0.03
-            slip = rng.normal(0, error, 4).clip(-0.3, 0.3)
-            guess = np.concatenate([truth[:2] + slip[:2] * truth[2:], truth[2:] * np.exp(slip[2:])])
-            guess = rounded(guess[None], sample.scale)[0]
-            order = np.roll(np.arange(RAYS), rng.integers(RAYS))[:: rng.choice([-1, 1])]
-            crops[index, 0] = exposed(unroll(sample.pixels, guess[None])[0, order], rng)
-            steps[index] = rim_steps(guess, truth)[order]
-        return crops, steps, is_hole.astype(np.float32)
+
+def _crops_near(
+    sample: Sample, ellipses: Floats, errors: Floats, rng: Rng
+) -> tuple[Floats, Pixels]:
+    slips = rng.normal(0, errors[:, None], ellipses.shape).clip(-0.3, 0.3)
+    centres, halves = np.hsplit(ellipses, 2)
+    guesses = np.hstack([centres + slips[:, :2] * halves, halves * np.exp(slips[:, 2:])])
+    guesses = rounded(guesses, sample.scale)
+    return guesses, unroll(sample.pixels, guesses)
+
+
+def rim_batch(holes: Stock, decoys: Stock, rng: Rng) -> Batch:
+    """Crops, of which the first are of holes, and the rims of those."""
+    crops, steps = holes.draw(_HOLES_IN_BATCH, rng)
+    crops = torch.cat([crops, *decoys.draw(_DECOYS_IN_BATCH, rng)])
+    order = on_device((rng.integers(RAYS) + rng.choice([-1, 1]) * np.arange(RAYS)) % RAYS)
+    return exposed(crops[:, order], rng)[:, None], steps[:, order]
 
 
 def rim_steps(guess: Floats, truth: Floats) -> Floats:

@@ -2,22 +2,26 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import nn
 
 from inspector.errors import UnusableError
-from inspector.training.export import export
+from inspector.training.export import amended, export
 from inspector.training.loop import fit
+from inspector.training.quantizing import int8_copy
 from inspector.training.recipe import Recipe
-from inspector.vision.description import Description
+from inspector.vision.description import Description, Task
 from inspector.vision.network import Network
-from inspector.vision.settings import VisionSettings
+from inspector.vision.settings import SHIPPED, VisionSettings
 
 _TUNING_STEPS, _TUNING_RATE = 0.05, 0.2
 """Fine-tuning takes these shares of the steps and the rate of a run from scratch."""
+_INT8_BATCHES = 24
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,10 @@ class Job:
     def work(self) -> Path:
         return self.output / "work"
 
-    def checkpoint(self, role: str) -> Path:
-        return self.work / f"{role}.pt"
+    @property
+    def helpers(self) -> Path:
+        """The folder of the models whose mistakes the new ones learn from."""
+        return self.start or SHIPPED
 
     def claim_folder(self, *roles: str) -> None:
         """Refuse a folder that holds a finished model, or the checkpoints of another run."""
@@ -63,25 +69,47 @@ class Job:
     def steps_of(self, from_scratch: int) -> int:
         return self.steps or round(from_scratch * (_TUNING_STEPS if self.start else 1))
 
-    def train(self, role: str, recipe: Recipe, until: float = 1.0) -> Network:
-        """Train or resume, and export into the work folder."""
-        lesson, steps = recipe.lesson, self.steps_of(recipe.steps)
-        origin = "from scratch"
+    def train(self, **recipes: Recipe) -> list[Network]:
+        """Train or resume the models of these roles together, and export into the work folder."""
+        steps = self.steps_of(max(recipe.steps for recipe in recipes.values()))
+        recipes = {role: self._begun(role, recipe, steps) for role, recipe in recipes.items()}
+        lessons = {role: recipe.lesson for role, recipe in recipes.items()}
+        trained = fit(lessons, steps, self.seed, self.work / f"{'-'.join(recipes)}.pt")
+        return [
+            self._exported(network, recipe, self.work / f"{role}.onnx")
+            for network, (role, recipe) in zip(trained, recipes.items(), strict=True)
+        ]
+
+    def _begun(self, role: str, recipe: Recipe, steps: int) -> Recipe:
+        """With its starting weights, and their story in its description."""
+        lesson, description, origin = recipe.lesson, recipe.description, "from scratch"
         if self.start:
             parent = _open(self.start / f"{role}.onnx", recipe)
             _load_weights(lesson.network, parent)
             lesson = replace(lesson, rate=lesson.rate * _TUNING_RATE)
-            recipe = replace(recipe, description=_with_thresholds_of(parent, recipe.description))
+            description = _with_thresholds_of(parent, description)
             origin = f"from {parent.version} ({parent.description.provenance})"
-        trained = fit(lesson, steps, self.seed, self.checkpoint(role), until)
         provenance = f"{steps} steps, seed {self.seed}, on {self.data}; {origin}"
-        description = recipe.description.model_copy(update={"provenance": provenance})
-        path = self.work / f"{role}.onnx"
-        export(recipe.deploy(trained), description, recipe.trial, path, free_size=recipe.free_size)
-        return _open(path, recipe)
+        description = description.model_copy(update={"provenance": provenance})
+        return replace(recipe, lesson=lesson, description=description)
+
+    def _exported(self, trained: nn.Module, recipe: Recipe, path: Path) -> Network:
+        rng = np.random.default_rng(self.seed)
+        trial = recipe.inputs(rng) if recipe.trial is None else recipe.trial
+        export(recipe.deploy(trained), recipe.description, trial, path, free_size=recipe.free_size)
+        if not recipe.int8:
+            return _open(path, recipe)
+        batches = (recipe.inputs(rng) for _ in range(_INT8_BATCHES))
+        return amended(_open(path, recipe), int8=int8_copy(path, batches))
 
     def publish(self, *networks: Network) -> list[Path]:
         return [network.path.rename(self.output / network.path.name) for network in networks]
+
+
+@cache
+def helper_network(path: Path, task: Task) -> Network:
+    """For one core of those that render. Each process opens its own."""
+    return Network(path, [task], VisionSettings(device="cpu", threads=1))
 
 
 def _open(path: Path, recipe: Recipe) -> Network:

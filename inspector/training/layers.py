@@ -9,38 +9,62 @@ from torch.nn import functional
 
 
 def conv(
-    maps_in: int, maps_out: int, stride: int | tuple[int, int] = 1, size: int = 3
+    maps_in: int, maps_out: int, stride: int = 1, size: int | tuple[int, int] = 3
 ) -> nn.Sequential:
+    height, width = (size, size) if isinstance(size, int) else size
     return nn.Sequential(
-        nn.Conv2d(maps_in, maps_out, size, stride, size // 2, bias=False),
+        nn.Conv2d(maps_in, maps_out, size, stride, (height // 2, width // 2), bias=False),
         nn.BatchNorm2d(maps_out),
         nn.ReLU(inplace=True),
     )
 
 
 class Residual(nn.Module):
-    def __init__(self, maps: int) -> None:
+    def __init__(self, maps: int, size: tuple[int, int] = (3, 3)) -> None:
         super().__init__()
-        self.body = nn.Sequential(conv(maps, maps), conv(maps, maps)[:2])
+        self.body = nn.Sequential(conv(maps, maps, size=size), conv(maps, maps, size=size)[:2])
 
     def forward(self, features: Tensor) -> Tensor:
         return functional.relu(features + self.body(features))
 
 
+def on_log_scale(pixels: Tensor) -> Tensor:
+    """There, a change of exposure is only an offset."""
+    return torch.log(pixels.float() + 6.0) - 4.5
+
+
 class Stem(nn.Module):
-    """Gray levels to features. On a log scale, a change of exposure is only an offset."""
+    """Gray levels to features."""
 
     def __init__(self, maps: int, size: int, stride: int, channels: int = 1) -> None:
         super().__init__()
         self.filters = nn.Conv2d(channels, maps, size, stride, (size - stride) // 2, bias=False)
         self.norm = nn.BatchNorm2d(maps)
-        with torch.no_grad():  # start blind to that offset, which would drown the texture
+        with torch.no_grad():  # start blind to the exposure, which would drown the texture
             self.filters.weight -= self.filters.weight.mean((2, 3), keepdim=True)
 
     def forward(self, pixels: Tensor) -> Tensor:
         with torch.autocast(pixels.device.type, enabled=False):  # half precision blurs gray levels
-            features = self.filters(torch.log(pixels.float() + 6.0) - 4.5)
+            features = self.filters(on_log_scale(pixels))
         return functional.relu(self.norm(features))
+
+
+class Rise(nn.Module):
+    """One step of a U-Net's way up, to a level twice the size."""
+
+    def __init__(self, deep: int, skip: int, maps_out: int) -> None:
+        super().__init__()
+        self.narrow, self.blend = conv(deep, skip, size=1), conv(skip, maps_out)
+
+    def forward(self, deep: Tensor, skip: Tensor) -> Tensor:
+        merged: Tensor = self.blend(skip + _doubled(self.narrow(deep)))
+        return merged
+
+
+def _doubled(features: Tensor) -> Tensor:
+    with torch.autocast(features.device.type, enabled=False):  # which would widen it to fp32
+        doubled: Tensor = functional.interpolate(features, scale_factor=2.0)
+    return doubled
 
 
 class TopDown(nn.Module):
@@ -53,7 +77,7 @@ class TopDown(nn.Module):
     def forward(self, levels: Sequence[Tensor]) -> Tensor:
         merged = levels[-1]
         for narrow, level in zip(reversed(self.narrow), reversed(levels[:-1]), strict=True):
-            merged = level + functional.interpolate(narrow(merged), scale_factor=2.0)
+            merged = level + _doubled(narrow(merged))
         return merged
 
 

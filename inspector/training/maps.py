@@ -1,41 +1,48 @@
-"""Training the map network, and the edge network on what it draws."""
+"""Training the map network, and the edge network on what a map draws."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from inspector.simulation.rendering.canvas import Rng
 from inspector.training.backdrops import Backdrops
-from inspector.training.edge_batches import EdgeBatches, Ribbon
+from inspector.training.edge_batches import edge_batch, ray_rows
 from inspector.training.edge_network import EdgeNetwork, edge_loss
-from inspector.training.job import Job
-from inspector.training.loop import Lesson
-from inspector.training.map_batches import MAP_SCALE, MapBatches, MapScene
+from inspector.training.job import Job, helper_network
+from inspector.training.loop import Batch, Lesson
+from inspector.training.map_batches import MAP_SCALE, map_batch, map_rows
 from inspector.training.map_network import MapNetwork, map_loss
 from inspector.training.panel_scenes import panel_scene
 from inspector.training.recipe import Recipe
-from inspector.training.scenes import rendered
+from inspector.training.stock import Rows, Supply
 from inspector.vision.description import Description, Ground, Task
-from inspector.vision.ribbon import RAYS
 
-_MAP_STEPS, _EDGE_STEPS = 40_000, 24_000
-_SCENES = 20_000
+_STEPS = 40_000
+_CAPACITIES = {"scenes": 20_000, "rays": 10_000_000}
+
+
+@dataclass(frozen=True)
+class PanelSource:
+    backdrops: Backdrops
+    models: Path
+    """The map in this folder draws the guesses, with the mistakes that a map makes on the line."""
+
+    def __call__(self, rng: Rng) -> Mapping[str, Rows]:
+        scene = panel_scene(self.backdrops, rng)
+        mapper = helper_network(self.models / "map.onnx", Task.MAP)
+        return {"scenes": map_rows(scene, rng), "rays": ray_rows(scene, mapper, rng)}
 
 
 def train_map(job: Job, backdrops: Backdrops) -> list[Path]:
     job.claim_folder("map", "edges")
-    count = min(_SCENES, 4 * job.steps_of(_MAP_STEPS) + 8)
-    scenes = rendered(lambda rng: MapScene.of(panel_scene(backdrops, rng)), count, job.seed)
-    mapper = job.train("map", map_recipe(scenes))
-    # On scenes that it has not seen, the map makes the mistakes that it will make on the line.
-    ribbons = rendered(
-        lambda rng: Ribbon.of(panel_scene(backdrops, rng), mapper, rng), count, job.seed + 1
-    )
-    return job.publish(mapper, job.train("edges", edge_recipe(ribbons)))
+    with Supply(PanelSource(backdrops, job.helpers), _CAPACITIES) as supply:
+        return job.publish(*job.train(map=map_recipe(supply), edges=edge_recipe(supply)))
 
 
-def map_recipe(scenes: Sequence[MapScene]) -> Recipe:
-    batches = MapBatches(scenes)
+def map_recipe(supply: Supply) -> Recipe:
+    def batch(rng: Rng) -> Batch:
+        return map_batch(supply.stock("scenes", rng), rng)
+
     description = Description(
         format=1,
         task=Task.MAP,
@@ -44,17 +51,16 @@ def map_recipe(scenes: Sequence[MapScene]) -> Recipe:
         thresholds=(0.5,) * len(Ground),
         mm_per_px=MAP_SCALE,
     )
-    lesson = Lesson(MapNetwork(), batches, map_loss, rate=4e-3, bfloat16=True)
-    trial = batches(np.random.default_rng(0))[0]
-    return Recipe(lesson, _MAP_STEPS, description, trial, free_size=True)
+    lesson = Lesson(MapNetwork(), batch, map_loss, rate=3e-3, bfloat16=True)
+    return Recipe(lesson, _STEPS, description, free_size=True, int8=True)
 
 
-def edge_recipe(ribbons: Sequence[Ribbon]) -> Recipe:
-    batches = EdgeBatches(ribbons)
+def edge_recipe(supply: Supply) -> Recipe:
+    def batch(rng: Rng) -> Batch:
+        return edge_batch(supply.stock("rays", rng), rng)
+
     description = Description(
         format=1, task=Task.EDGES, architecture="shipped", classes=("edge",), thresholds=(0.5,)
     )
-    lesson = Lesson(EdgeNetwork(), batches, edge_loss, rate=4e-3, bfloat16=True)
-    crops = batches(np.random.default_rng(0))[0]
-    trial = np.tile(crops, (1, 1, RAYS // crops.shape[2], 1))
-    return Recipe(lesson, _EDGE_STEPS, description, trial)
+    lesson = Lesson(EdgeNetwork(), batch, edge_loss, rate=3e-3, bfloat16=True)
+    return Recipe(lesson, _STEPS, description, int8=True)

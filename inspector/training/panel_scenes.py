@@ -18,8 +18,10 @@ from inspector.simulation.rendering.holes import drill
 from inspector.simulation.rendering.milling import mill, random_recess
 from inspector.simulation.rendering.shapes import ragged
 from inspector.training.backdrops import Backdrops
+from inspector.training.scenes import as_jpeg, litter_rim
 
 SCENE_MM = 160.0
+_PITCH_SHARES = (0.17, 0.68, 0.15)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,8 +49,9 @@ class PanelScene:
 
 
 def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
-    x_mm = spread(rng, 0.22, 0.42) if rng.random() < 0.85 else rng.uniform(0.42, 0.72)
-    canvas = backdrops.canvas(SCENE_MM, Scale(x_mm, x_mm * spread(rng, 0.8, 1.25)), rng)
+    x_mm = spread(rng, *((0.16, 0.24), (0.24, 0.42), (0.42, 0.72))[rng.choice(3, p=_PITCH_SHARES)])
+    aspect = spread(rng, 0.8, 1.25) if rng.random() < 0.7 else spread(rng, 0.55, 1.9)
+    canvas = backdrops.canvas(SCENE_MM, Scale(x_mm, min(max(x_mm * aspect, 0.16), 0.75)), rng)
     lamp = float(rng.choice([-1, 1]) * np.pi / 2 + rng.normal(0, rng.choice([0.02, 0.3])))
     body = _body(canvas, rng)
     recesses = _recesses(canvas, body, lamp, rng)
@@ -57,11 +60,11 @@ def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
     labels: BaseGeometry = shapely.Polygon()
     if rng.random() < 0.4:
         labels = marks.sticker(canvas, canvas.anywhere(rng), rng, rng.choice([18, 30]))
-    belt = worn_belt(canvas, body, rng) if rng.random() < 0.65 else new_belt(canvas, rng)
+    belt = worn_belt(canvas, body, rng) if rng.random() < 0.6 else new_belt(canvas, rng)
     if rng.random() < 0.15:
         belt.light[:] *= backdrops.weave(belt, rng)
     belt_before = _earlier(belt, rng)
-    plain = rng.random() < 0.3
+    plain = rng.random() < 0.25
     if not plain:
         finish_edges(canvas, body, machined, lamp, rng)
     lay_on_belt(canvas, body, belt, lamp, rng, plain=plain)
@@ -74,7 +77,9 @@ def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
     if rng.random() < 0.35:
         _veil(canvas, rng)
     blur_px = spread(rng, 0.4, 1.2) if rng.random() < 0.85 else spread(rng, 0.3, 1.6) / x_mm
-    pixels = canvas.develop(rng, blur_px, spread(rng, 0.4, 4))
+    pixels = canvas.develop(rng, blur_px, spread(rng, 0.4, 5))
+    if rng.random() < 0.15:
+        pixels = as_jpeg(pixels, rng)
     empty_belt = Canvas(belt_before * lighting, canvas.scale).develop(rng, blur_px, 0.5)
     blur_mm = float(np.hypot(blur_px, 12**-0.5) * np.mean(canvas.scale))
     machined = (machined - labels) & body
@@ -103,7 +108,7 @@ def _body(canvas: Canvas, rng: Rng) -> BaseGeometry:
         at_mm = canvas.anywhere(rng)
         round_ = shapely.Point(at_mm).buffer(spread(rng, 10, 70))
         body -= random_recess(at_mm, rng) if rng.random() < 0.7 else round_
-    for _ in range(rng.poisson(0.5)):
+    for _ in range(rng.poisson(0.6)):
         body -= _break(body, canvas, rng)
     flip_x, flip_y = rng.choice([-1, 1], 2)
     flipped = scale(body, flip_x, flip_y, origin=(SCENE_MM / 2,) * 2)
@@ -123,7 +128,7 @@ def _break(body: BaseGeometry, canvas: Canvas, rng: Rng) -> BaseGeometry:
     """A bite, a broken corner or a split."""
     at_mm, half_mm = _on_edge(body, canvas, rng), spread(rng, 1.5, 18)
     corners = shapely.get_coordinates(body.convex_hull.simplify(3))
-    if len(corners) and rng.random() < 0.25:
+    if len(corners) and rng.random() < 0.35:
         at_mm = tuple(corners[np.abs(corners - SCENE_MM / 2).max(1).argmin()])
     half = [half_mm, half_mm * spread(rng, 0.5, 2)]
     if rng.random() < 0.12:
@@ -185,6 +190,8 @@ def _holes(canvas: Canvas, body: BaseGeometry, lamp: float, rng: Rng) -> BaseGeo
         oval = spread(rng, 0.75, 1.33) if rng.random() < 0.1 else 1
         width_mm, height_mm = diameter_mm * oval, diameter_mm / oval
         light = lamp + rng.normal(0, 0.2)
+        if rng.random() < 0.2:
+            litter_rim(canvas, at_mm, diameter_mm, rng)
         drill(canvas, at_mm, (width_mm, height_mm), light, rng, worn=rng.random() < 0.35)
         holes.append(scale(shapely.Point(at_mm).buffer(0.5, quad_segs=8), width_mm, height_mm))
     return shapely.union_all(holes)
@@ -220,4 +227,4 @@ def _lighting(canvas: Canvas, rng: Rng) -> Light:
         half_mm = spread(rng, 0.2, 8)
         dirt = ramp(half_mm - abs(x_mm - rng.uniform(0, SCENE_MM)), half_mm * spread(rng, 0.3, 2))
         gains *= 1 - dirt * rng.uniform(0.1, 0.6)
-    return np.asarray(gains * (spread(rng, 0.3, 1.3) if rng.random() < 0.4 else 1), np.float32)
+    return np.asarray(gains * (spread(rng, 0.6, 1.45) if rng.random() < 0.4 else 1), np.float32)

@@ -1,4 +1,4 @@
-"""An int8 copy of a detector, which a CPU runs about half again as fast."""
+"""An int8 copy of a network, which a CPU runs from half again to three times as fast."""
 
 import logging
 import tempfile
@@ -9,6 +9,8 @@ import onnx
 
 from inspector.findings import Pixels
 from inspector.vision import runtime
+
+_LAYERS = ("Conv", "Relu", "Add", "Resize", "Reshape", "Transpose")
 
 
 class _Batches:
@@ -26,23 +28,13 @@ def int8_copy(model: Path, batches: Iterable[Pixels]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         folded, quantized = Path(folder) / "folded.onnx", Path(folder) / "int8.onnx"
         runtime.fold_constants(model, folded)
-        nodes = onnx.load(folded).graph.node
-        convolutions = [index for index, node in enumerate(nodes) if node.op_type == "Conv"]
-        feeds_relu = {node.input[0] for node in nodes if node.op_type in ("Relu", "Add")}
-        hidden = [
-            node.name
-            for node in nodes[convolutions[0] + 1 : convolutions[-1]]
-            if node.op_type in ("Relu", "Resize")
-            or (node.op_type in ("Conv", "Add") and node.output[0] in feeds_relu)
-            or (node.op_type == "Add" and "/up/" in node.name)
-        ]
         logging.disable(logging.WARNING)  # it advises the folding that was just done
         try:
             quantization.quantize_static(
                 folded,
                 quantized,
                 _Batches(batches),
-                nodes_to_quantize=hidden,
+                nodes_to_quantize=_hidden_nodes(onnx.load(folded).graph),
                 activation_type=quantization.QuantType.QUInt8,
                 per_channel=True,
                 reduce_range=True,  # 8-bit weights overflow on a CPU without VNNI
@@ -51,3 +43,16 @@ def int8_copy(model: Path, batches: Iterable[Pixels]) -> bytes:
         finally:
             logging.disable(logging.NOTSET)
         return quantized.read_bytes()
+
+
+def _hidden_nodes(graph: onnx.GraphProto) -> list[str]:
+    """Those between the first activation and the inputs of the last convolutions."""
+    first = next(index for index, node in enumerate(graph.node) if node.op_type == "Relu")
+    hidden, features = [], set()
+    for node in reversed(graph.node[first:]):
+        if node.output[0] in features and node.op_type in _LAYERS:
+            hidden.append(node.name)
+            features.update(node.input)
+        elif node.op_type == "Conv":
+            features.add(node.input[0])
+    return hidden

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from inspector.training.device import on_device
 from inspector.training.layers import Residual, Stem, TopDown, conv
 from inspector.vision.polar import DIRECTIONS, STEPS
 
@@ -41,17 +42,20 @@ class RimNetwork(nn.Module):
             return self.rim[1](merged.float())[:, 0], self.hole(whole.float())[:, 0, 0, 0]
 
 
-def rim_loss(network: nn.Module, pixels: Tensor, steps: Tensor, is_hole: Tensor) -> Tensor:
-    """`steps` (n x rays) is where each ray meets the true rim, in fractions of a step."""
+def rim_loss(network: nn.Module, pixels: Tensor, truth: Tensor) -> Tensor:
+    """For the first crops, `truth` (holes x rays) is the step at which each ray meets the rim.
+
+    The other crops show no hole.
+    """
     rim_logits, hole_logits = network(pixels)
+    is_hole = (torch.arange(len(pixels), device=pixels.device) < len(truth)).float()
     loss = 3 * functional.binary_cross_entropy_with_logits(hole_logits, is_hole)
-    log_likelihood, truth = rim_logits[is_hole > 0].log_softmax(2), steps[is_hole > 0]
+    log_likelihood = rim_logits[: len(truth)].log_softmax(2)
     grid = torch.arange(STEPS, device=pixels.device)
     wanted = (1 - (grid - truth[..., None]).abs()).clamp(min=0)
     loss = loss - (wanted * log_likelihood).sum(2).mean()
     # Scatter between rays averages out. What moves the centre or the radius does not.
     miss = (log_likelihood.exp() * grid).sum(2) - truth
-    directions = torch.as_tensor(DIRECTIONS, dtype=miss.dtype, device=miss.device)
-    shift = (miss[..., None] * directions).mean(1) * 2
+    shift = (miss[..., None] * on_device(DIRECTIONS).float()).mean(1) * 2
     drift: Tensor = miss.mean(1).abs().mean() + shift.abs().sum(1).mean()
     return torch.add(loss, drift)

@@ -64,7 +64,7 @@ def rendered(scene: Callable[[Rng], Scene], count: int, seed: int) -> list[Scene
 def hole_scene(backdrops: Backdrops, rng: Rng) -> Sample:
     """A square of panel with holes and look-alikes, at any resolution and exposure."""
     x_mm = spread(rng, 0.16, 0.36) if rng.random() < 0.85 else rng.uniform(0.36, 0.72)
-    scale = Scale(x_mm, min(x_mm * spread(rng, 0.75, 1.35), 0.72))
+    scale = Scale(x_mm, min(x_mm * spread(rng, 0.65, 1.6), 0.72))
     canvas = backdrops.canvas(HOLE_SCENE_MM, scale, rng)
     if rng.random() < 0.3:
         mill(canvas, random_recess(canvas.anywhere(rng), rng), rng.uniform(0, 7), rng)
@@ -72,11 +72,11 @@ def hole_scene(backdrops: Backdrops, rng: Rng) -> Sample:
         marks.sticker(canvas, canvas.anywhere(rng), rng)
     if rng.random() < 0.25:
         _show_edge(canvas, rng)
-    rims = _drill_some(canvas, _Floor(canvas), int(rng.integers(5, 14)), rng)
+    rims = _drill_some(canvas, _Floor(canvas), int(rng.integers(3, 24)), rng)
     lighting = np.exp(noise(rng, canvas.light.shape, (300, 300)) * rng.uniform(0, 0.2))
-    canvas.light[:] *= lighting * (spread(rng, 0.3, 1.25) if rng.random() < 0.4 else 1)
-    pixels = canvas.develop(rng, spread(rng, 0.3, 1.6), spread(rng, 0.5, 6))
-    return Sample(_maybe_jpeg(pixels, rng), canvas.scale, rims=rims)
+    canvas.light[:] *= lighting * (spread(rng, 0.5, 1.3) if rng.random() < 0.4 else 1)
+    pixels = canvas.develop(rng, spread(rng, 0.3, 1.8), spread(rng, 0.5, 6))
+    return Sample(as_jpeg(pixels, rng) if rng.random() < 0.3 else pixels, canvas.scale, rims=rims)
 
 
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
@@ -120,7 +120,8 @@ def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     if rng.random() < 0.1:
         mill(canvas, random_recess(canvas.anywhere(rng), rng), rng.uniform(0, 7), rng)
     pixels = canvas.develop(rng, rng.uniform(0.2, 0.45), rng.uniform(0, 1))
-    return replace(base, pixels=_maybe_jpeg(pixels, rng), defects=tuple(defects))
+    pixels = as_jpeg(pixels, rng) if rng.random() < 0.5 else pixels
+    return replace(base, pixels=pixels, defects=tuple(defects))
 
 
 def _crack_across_grain(canvas: Canvas, floor: _Floor, rng: Rng) -> list[Defect]:
@@ -168,15 +169,22 @@ def _drill_some(
         oval = min(max(oval, 0.76), 1.32)
         size_mm = (diameter_mm * oval, diameter_mm / oval)
         if at_mm := floor.claim((size_mm[0] / 2 + 0.7, size_mm[1] / 2 + 0.7), rng):
-            if rng.random() < 0.2:  # scuffs and dust gather around holes
-                (marks.glare, marks.dust, marks.scratch)[rng.integers(3)](canvas, at_mm, rng)
+            if rng.random() < 0.3:
+                litter_rim(canvas, at_mm, diameter_mm, rng)
             light, worn = lamp + rng.normal(0, 0.2), rng.random() < 0.5
             rims.append(drill(canvas, at_mm, size_mm, light, rng, worn=worn))
+            if rng.random() < 0.04:
+                marks.dust(canvas, at_mm, rng)
     return tuple(rims)
 
 
-def _maybe_jpeg(pixels: Pixels, rng: Rng) -> Pixels:
-    if rng.random() < 0.5:
-        return pixels
+def litter_rim(canvas: Canvas, at_mm: tuple[float, float], diameter_mm: float, rng: Rng) -> None:
+    """Scuffs and dust gather around holes."""
+    arm_mm = diameter_mm * 0.45 * np.exp(7j * rng.random())
+    mark = (marks.glare, marks.scratch, marks.dust, marks.dust, marks.dust)[rng.integers(5)]
+    mark(canvas, (at_mm[0] + arm_mm.real, at_mm[1] + arm_mm.imag), rng)
+
+
+def as_jpeg(pixels: Pixels, rng: Rng) -> Pixels:
     _, coded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))])
     return np.asarray(cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE), np.uint8)

@@ -19,7 +19,7 @@ from inspector.vision.tiling import tiles
 
 _RIM_SLACK_MM = 1.5
 _MOST_RAYS, _MOST_RINGS = 100_000, 4_000
-_CONTEXT = 8
+_CONTEXT = 16
 """The rays that the network gets to see on either side of those that it measures."""
 _RUN, _STRAIGHT_MM = 8, 0.3
 

@@ -13,7 +13,7 @@ from inspector.findings import Floats, Pixels, Points, Scale, stretched
 
 RAYS = 256
 """In one crop."""
-STEPS = 48
+STEPS = 64
 PITCH_MM = 1.0
 PEAK_STEPS = 3
 BEYOND_MM = 2.0

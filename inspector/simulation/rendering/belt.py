@@ -37,10 +37,10 @@ def worn_belt(canvas: Canvas, body: BaseGeometry, rng: Rng) -> Canvas:
     kind = rng.random()
     level = min(spread(rng, 1, 50), face * 0.6)
     if kind < 0.4:
-        level = min(face * (rng.uniform(0.4, 0.8) if kind < 0.25 else rng.uniform(1.3, 2.6)), 235)
+        level = min(face * (rng.uniform(0.4, 0.8) if kind < 0.22 else spread(rng, 1.25, 4.5)), 235)
     streaks = sum(_across(canvas, spread(rng, 0.8, 25), rng) for _ in range(2))
-    columns = level * np.exp(streaks * spread(rng, 0.01, 0.12))
-    roughness = np.full_like(columns, spread(rng, 0.01, 0.15))
+    columns = level * np.exp(streaks * spread(rng, 0.004, 0.14))
+    roughness = np.full_like(columns, spread(rng, 0.004, 0.17))
     for _ in range(rng.poisson(0.7)):
         rail = lane(spread(rng, 0.5, 15), spread(rng, 0.5, 8), 0.2)
         columns += (spread(rng, 3, 110) - columns) * rail

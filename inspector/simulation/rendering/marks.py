@@ -166,17 +166,14 @@ def fibres(canvas: Canvas, at_mm: Place, rng: Rng) -> None:
 
 def printed_crack(canvas: Canvas, at_mm: Place, rng: Rng) -> None:
     """A rustic decor's black crack. Its sides are splintered and its middle is not evenly dark."""
-    length_mm, half_mm = spread(rng, 10, 100), spread(rng, 0.8, 4)
+    length_mm, half_mm = spread(rng, 5, 140), spread(rng, 0.6, 4)
     patch = canvas.patch(at_mm, length_mm, length_mm)
-    along, across = patch.turned(rng.integers(2) * np.pi / 2 + rng.normal(0, 0.05))
-    splinters = patch.noise(rng, spread(rng, 0.8, 2.5))
-    across = across + patch.noise(rng, 20) * rng.uniform(0.2, 1.5)
+    along, across = patch.turned(rng.integers(2) * np.pi / 2 + rng.normal(0, 0.08))
+    splinters = patch.noise(rng, spread(rng, 0.8, 3.5))
+    across = across + patch.noise(rng, spread(rng, 8, 30)) * rng.uniform(0.2, 1.5)
     taper = np.clip(1 - (along / length_mm) ** 2, 0, 1)
-    width_mm = (
-        half_mm * taper * np.exp(0.25 * patch.noise(rng, 9) + splinters * rng.uniform(0.2, 0.5))
-    )
-    cover = ramp(width_mm - abs(across), spread(rng, 0.4, 1.5)) * (taper > 0)
-    depth = spread(rng, 0.08, 0.4) * np.exp(
-        patch.noise(rng, spread(rng, 0.7, 2)) * rng.uniform(0.25, 0.7)
-    )
+    swell = rng.uniform(0.1, 0.35) * patch.noise(rng, 9) + splinters * rng.uniform(0.12, 0.5)
+    cover = ramp(half_mm * taper * np.exp(swell) - abs(across), spread(rng, 0.3, 1.5)) * (taper > 0)
+    mottle = patch.noise(rng, spread(rng, 0.7, 2)) * rng.uniform(0.15, 0.7)
+    depth = spread(rng, 0.04, 0.4) * np.exp(mottle)
     patch.light[:] *= 1 + (np.minimum(depth, 1) - 1) * cover
