@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from inspector.findings import Pixels, Rim, Scale
+from inspector.findings import Floats, Pixels, Rim, Scale
 from inspector.judgement.lines import points_of
 from inspector.judgement.result import AreaStatus, Ellipse, HoleStatus, Result
 from inspector.observation import Ring, View
@@ -18,6 +18,9 @@ from inspector.vision.ribbon import Rays
 
 _MOST_DOUBTS, _MOST_STRAYS = 12, 2
 """Past either, the panel is bad or another part, and a second look would only delay its reject."""
+_SURE = 0.8
+_MOST_LOST_MM = 1.0
+"""Sawdust or a chip pulls a rim no further. What lies beyond is a twin hole, or an oval's end."""
 _IN_DOUBT = (
     HoleStatus.MISSING,
     HoleStatus.MISPLACED,
@@ -49,7 +52,7 @@ def lines_in_doubt(result: Result, scale: Scale) -> list[Guess]:
 def look_again(vision: Vision, pixels: Pixels, scale: Scale, view: View, result: Result) -> View:
     found = vision.measure_rims(pixels, scale, places_in_doubt(result))
     probes = vision.measure_edges(pixels, lines_in_doubt(result, scale))
-    view = with_rims(view, [rim for rim in found if rim])
+    view = with_rims(view, [rim for rim in found if rim], scale)
     return view.model_copy(update={"probes": tuple(probes)})
 
 
@@ -61,19 +64,41 @@ def _line(ring: Ring, scale: Scale, kind: AreaKind | None) -> Guess:
     return Guess(rays, np.full(len(rays), float(kind in (AreaKind.GROOVE, AreaKind.POCKET))))
 
 
-def with_rims(view: View, found: Sequence[Rim]) -> View:
-    """Each takes the place of the rim that it is another reading of: a hole never counts twice."""
+def with_rims(view: View, found: Sequence[Rim], scale: Scale) -> View:
+    """Each takes the place of the rim that it is a better reading of: a hole never counts twice."""
     clear, faint = list(view.rims), list(view.faint_rims)
     for rim in found:
         known = [
             (rims, i) for rims in (clear, faint) for i, old in enumerate(rims) if _is_same(rim, old)
         ]
-        if known:
-            rims, index = known[0]
-            rims[index] = replace(rim, map_score=rims[index].map_score)
-        else:
-            faint.append(rim)
+        if not known:
+            faint.append(replace(rim, map_score=float(not _lies_in_the_face(rim, view))))
+            continue
+        rims, index = known[0]
+        old = rims[index]
+        if rim.score >= min(old.score, _SURE) and _lost_mm(old, rim, scale) <= _MOST_LOST_MM:
+            rims[index] = replace(rim, map_score=old.map_score)
     return view.model_copy(update={"rims": tuple(clear), "faint_rims": tuple(faint)})
+
+
+def _lies_in_the_face(rim: Rim, view: View) -> bool:
+    rings = [shapely.Polygon(edge.points_px) for edge in view.edges]
+    return bool(np.count_nonzero(shapely.contains_xy(rings, rim.x_px, rim.y_px)) % 2)
+
+
+def _lost_mm(old: Rim, new: Rim, scale: Scale) -> float:
+    """How far the old reading reaches past the new. No other check looks at what lay in it."""
+    turns = np.exp(2j * np.pi * np.arange(16) / 16)
+
+    def reach_mm(rim: Rim) -> Floats:
+        centre = complex(rim.x_px * scale.x, rim.y_px * scale.y)
+        width_mm, height_mm = rim.width_px * scale.x, rim.height_px * scale.y
+        oval_mm = complex(width_mm - height_mm, rim.slant * (width_mm + height_mm) / 2)
+        return np.asarray(
+            (centre / turns + oval_mm / turns**2 / 4).real + (width_mm + height_mm) / 4
+        )
+
+    return float(np.max(reach_mm(old) - reach_mm(new)))
 
 
 def _is_same(one: Rim, other: Rim) -> bool:

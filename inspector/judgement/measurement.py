@@ -27,6 +27,8 @@ NARROWEST_REBATE_MM = 8.0
 """Anything narrower looks like a side face."""
 _AGREED = 0.49
 """The mean of the rim network's and the map's scores from which an undrawn rim is a hole."""
+_BACKED = 0.25
+"""The same, from which a faint rim may stand for a drawn hole. A plug or a print falls short."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,7 @@ class Measurement:
         rims = np.array(rows, float).reshape(-1, 6)
         if not np.isfinite(rims).all():
             raise NotInspectableError(Cause.INTERNAL_ERROR, "a hole was measured as not a number")
+        rims = rims[(np.arange(len(rims)) < len(view.rims)) | (rims[:, 5] / 2 >= _BACKED)]
         x_px, y_px, width_px, height_px, slants, scores = rims.T
         across_mm = width_px * geometry.calibration.mm_per_column(x_px, thickness_mm)
         along_mm = height_px * geometry.scale.y

@@ -14,7 +14,7 @@ _LANE_MM = 1e6
 
 
 class Neighbours:
-    """Finds the points within a radius. A k-d tree would too, but SciPy is slow to import."""
+    """Finds the points within a radius, as flat arrays rather than a k-d tree's lists."""
 
     def __init__(self, points: Points, radius_mm: float) -> None:
         self._points = points

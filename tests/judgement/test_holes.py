@@ -251,9 +251,47 @@ def test_a_second_look_goes_to_the_missing_hole_and_cannot_count_a_rim_twice():
     fewer = changed(view, rims=tuple(rest))
     (place,) = places_in_doubt(verdict_on(fewer, part()))
     assert (place.x_px, place.y_px) == pytest.approx((lost.x_px, lost.y_px), abs=0.05)
-    again = with_rims(fewer, [replace(rest[0], x_px=rest[0].x_px + 0.1)])
+    again = with_rims(fewer, [replace(rest[0], x_px=rest[0].x_px + 0.1)], SCALE)
     assert (len(again.rims), again.faint_rims) == (len(rest), ())
-    assert verdict_on(with_rims(fewer, [lost, lost]), part()).verdict == "pass"
+    assert verdict_on(with_rims(fewer, [lost, lost], SCALE), part()).verdict == "pass"
+
+
+@pytest.mark.parametrize(("map_score", "verdict"), [(0.0, "fail"), (0.8, "pass")])
+def test_a_faint_rim_in_plain_face_is_a_plug_or_a_print(map_score, verdict):
+    *clear, last = seen(part()).rims
+    faint = replace(last, score=0.3, map_score=map_score)
+    view = changed(seen(part()), rims=tuple(clear), faint_rims=(faint,))
+    assert verdict_on(view, part()).verdict == verdict
+
+
+@pytest.mark.parametrize(("is_mapped", "verdict"), [(False, "fail"), (True, "pass")])
+def test_a_faint_second_reading_of_a_missing_hole_needs_an_opening_in_the_map(is_mapped, verdict):
+    x, y, diameter = HOLES[-1]
+    ring = [(z.real, z.imag) for i in range(32) for z in [x + 1j * y + rect(diameter / 2, i / 5.1)]]
+    view = seen(part(HOLES[:-1], areas=[{"kind": "cutout", "points_mm": ring}] * is_mapped))
+    again = with_rims(view, [replace(seen(part()).rims[-1], score=0.3)], SCALE)
+    assert verdict_on(again, part()).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "score", "verdict"),
+    [
+        pytest.param((0.4, 5.8, 5.6, 0), 1.0, "pass", id="pulled by sawdust"),
+        pytest.param((0, 4, 4, 0), 1.0, "pass", id="the floor taken for the rim"),
+        pytest.param((0, 6, 6, 0), 0.3, "fail", id="a faint reading against a sure one"),
+        pytest.param((1.5, 8, 5, 0), 1.0, "fail", id="one of two twins"),
+        pytest.param((0, 6.5, 6.5, 0.5), 1.0, "fail", id="the middle of a slanted oval"),
+    ],
+)
+def test_a_second_reading_of_a_rim_neither_is_fainter_nor_drops_a_part(first, score, verdict):
+    view = seen(part())
+    (true, *rest), (aside_mm, width_mm, height_mm, slant) = view.rims, first
+    size_px = width_mm / SCALE.x, height_mm / SCALE.y
+    read = Rim(true.x_px + aside_mm / SCALE.x, true.y_px, *size_px, slant=slant)
+    view = changed(view, rims=(read, *rest))
+    assert verdict_on(view, part()).verdict == "fail"
+    again = with_rims(view, [replace(true, score=score)], SCALE)
+    assert verdict_on(again, part()).verdict == verdict
 
 
 def test_a_second_look_at_a_misplaced_hole_starts_where_it_was_found():
