@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
-from inspector.judgement.differences import Patch, gaps, is_probed, line_of, longest_run
-from inspector.judgement.lines import as_xy, moved, within
+from inspector.judgement.differences import Patch, gaps, overruled
+from inspector.judgement.lines import Wall, as_xy, moved, within
 from inspector.judgement.measurement import Measurement
+from inspector.judgement.outline import Outline
 from inspector.judgement.placement import Placement
 from inspector.judgement.plan import DrawnArea, Plan
 from inspector.judgement.result import AreaStatus
@@ -46,11 +48,11 @@ def match_area(
     if _share(area.shape, measurement.labels, placement) * area.shape.area > _LEAST_HIDDEN_MM2:
         return AreaMatch(area, AreaStatus.HIDDEN)
     wall, face = plan.walls_of_areas[area.number], measurement.differences(plan, placement).face
-    gaps_mm = gaps(wall, measurement.outline.wall, plan, placement)
+    outline = measurement.outline
+    gaps_mm = gaps(wall, plan, outline, placement)
     # A narrow groove lies wholly within the limit of its own walls, so only they can show it.
     across = wall.points[:, None] + np.outer(wall.outward, np.arange(0.5, plan.limit_mm + 3))
-    is_settled = within(holes, wall.points) | is_probed(wall, plan, measurement.outline, placement)
-    is_face = within(face, across) & ~is_settled[:, None]
+    is_face = within(face, across) & ~within(holes, wall.points)[:, None]
     uncut = ~(np.abs(gaps_mm) <= plan.limit_mm) & is_face[:, 0]
     if len(wall) and uncut.mean() > 0.9 and not any(patch.is_lacking for patch in patches):
         return AreaMatch(area, AreaStatus.MISSING, (("missing", area.shape),))
@@ -59,8 +61,8 @@ def match_area(
         ("cut too far" if patch.is_lacking else "not cut", patch)
         for patch in sorted(patches, key=lambda patch: -patch.shape.area)
     ]
-    if not faults and len(run := longest_run(wall, np.asarray(is_face.all(1)))) >= _SHORTEST_GAP_MM:
-        faults.append(("not cut", line_of(run).buffer(0.5)))
+    if not faults and (run := _uncut(wall.runs(np.all(is_face, axis=1)), plan, outline, placement)):
+        faults.append(("not cut", _strip(run, 0, 0.5)))
     middle = area.shape.buffer(-_CLEAR_OF_WALLS_MM) if area.kind is AreaKind.CUTOUT else Polygon()
     if _share(middle, measurement.machined, placement) > 0.9:
         faults.append(("not cut through", area.shape))
@@ -72,6 +74,21 @@ def match_area(
     terms = np.column_stack([as_xy(wall.outward[seen]), np.full(seen.sum(), -0.5)])
     x, y, oversize_mm = np.linalg.lstsq(terms, gaps_mm[seen], rcond=0.15)[0].tolist()
     return AreaMatch(area, status, tuple(faults), complex(x, y), oversize_mm)
+
+
+def _uncut(runs: list[Wall], plan: Plan, outline: Outline, placement: Placement) -> Wall | None:
+    """Of stretches that the first look saw no cut along, the longest that a second leaves so."""
+    left = [
+        run.runs(~overruled(_strip(run, 1.5, 1.5), run, plan, outline, placement))[0]
+        for run in runs
+        if len(run) >= _SHORTEST_GAP_MM
+    ]
+    return max((run for run in left if len(run) >= _SHORTEST_GAP_MM), key=len, default=None)
+
+
+def _strip(wall: Wall, aside_mm: float, radius_mm: float) -> BaseGeometry:
+    """Around a line that runs beside an unbroken wall, away from the face."""
+    return shapely.LineString(as_xy(wall.points + wall.outward * aside_mm)).buffer(radius_mm)
 
 
 def _share(on_plan: BaseGeometry, on_belt: BaseGeometry, placement: Placement) -> float:

@@ -44,7 +44,7 @@ class Wall:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(as_xy(self.points), balanced_tree=False)
+        return KDTree(as_xy(self.points), balanced_tree=False, compact_nodes=False)
 
     def nearest(self, points: Points, reach_mm: float) -> NDArray[np.intp]:
         """For each point, the index of the wall's nearest; -1 if none is within reach."""
@@ -64,6 +64,12 @@ class Wall:
         between = other.outward[near[ours]] + self.outward[ours]
         gaps[ours] = 2 * (apart / between).real
         return gaps
+
+    def runs(self, chosen: Mask) -> list["Wall"]:
+        """The unbroken stretches of the chosen points, the longest first."""
+        picked = np.flatnonzero(chosen)
+        breaks = np.flatnonzero(np.abs(np.diff(self.points[picked])) > 1.5) + 1
+        return sorted((self[run] for run in np.split(picked, breaks)), key=len, reverse=True)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -106,7 +112,7 @@ def nested(shapes: Sequence[BaseGeometry]) -> BaseGeometry:
     depths = np.bincount(inner[areas[outer] > areas[inner]], minlength=len(all_))
     region: BaseGeometry = Polygon()
     for depth in range(depths.max() + 1):
-        level = shapely.union_all(all_[depths == depth])
+        level = shapely.disjoint_subset_union_all(all_[depths == depth])
         region = region - level if depth % 2 else region | level
     return region
 

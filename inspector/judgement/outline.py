@@ -14,7 +14,7 @@ from inspector.judgement.lines import Wall, as_xy, enclosed, nested, sides_of
 from inspector.observation import Edge, Ring, View, as_points
 from inspector.reasons import Cause
 
-_DENIED, _FAINT, _CONFIRMED, _SURE = 0.2, 0.35, 0.5, 0.6
+_DENIED, _FAINT, _CONFIRMED, _SURE, _BEYOND_DOUBT = 0.2, 0.35, 0.5, 0.6, 0.8
 """Scores of the close look at an edge."""
 _SMALL_MM2 = 150.0
 SMALLEST_PANEL_MM = 40.0
@@ -29,8 +29,9 @@ class Outline:
     wall: Wall
     scores: Floats
     """For each point of the wall."""
-    probed: Wall
-    """Where a second look was sure of an edge."""
+    probes: Wall
+    """What a second look made of the drawn lines."""
+    probe_scores: Floats
 
     @classmethod
     def of(cls, view: View, geometry: Geometry, thickness_mm: float | None) -> "Outline":
@@ -58,7 +59,8 @@ class Outline:
             face,
             Wall.joined([s.wall for s in edges]),
             np.concatenate([s.scores for s in edges]),
-            Wall.joined([probe.wall[probe.scores >= _SURE] for probe in probes]),
+            Wall.joined([probe.wall for probe in probes]),
+            np.concatenate([np.empty(0), *(probe.scores for probe in probes)]),
         )
 
     @cached_property
@@ -67,8 +69,28 @@ class Outline:
 
     def confirms(self, shape: BaseGeometry) -> bool:
         """Whether the edges that border a shape are real. Where none does, nothing is in doubt."""
+        scores = self._scores_around(shape)
+        return not len(scores) or _is_confirmed(scores, shape)
+
+    def doubts(self, shape: BaseGeometry) -> bool:
+        """Whether under a quarter of the edges that border a shape are beyond doubt."""
+        scores = self._scores_around(shape)
+        return bool(len(scores) and np.quantile(scores, 0.75) < _BEYOND_DOUBT)
+
+    def probed_gaps(self, wall: Wall, limit_mm: float) -> Floats:
+        """The gap at each point where a second look found an edge within the limit, just there.
+
+        Elsewhere, not a number.
+        """
+        if not len(self.probes):
+            return np.full(len(wall), np.nan)
+        gaps = wall.gaps_to(self.probes, limit_mm)
+        scores = self.probe_scores[self.probes.nearest(wall.points, limit_mm + 0.5)]
+        return np.where((scores >= _CONFIRMED) & (np.abs(gaps) <= limit_mm), gaps, np.nan)
+
+    def _scores_around(self, shape: BaseGeometry) -> Floats:
         near = self.wall.nearest(Wall.around(shape, 0.5).points, 0.7)
-        return not (near >= 0).any() or _is_confirmed(self.scores[near[near >= 0]], shape)
+        return self.scores[near[near >= 0]]
 
 
 def _is_confirmed(scores: Floats, shape: BaseGeometry) -> bool:

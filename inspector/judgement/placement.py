@@ -49,6 +49,9 @@ class Placement:
     def from_plan(self, points: Points) -> Points:
         return self.to_belt(_stretched(points, self.size, self.drawn))
 
+    def wall_from_plan(self, wall: Wall) -> Wall:
+        return Wall(self.from_plan(wall.points), wall.outward * self.axis)
+
     @property
     def lengths_mm(self) -> tuple[float, float]:
         return self.size.real - self.taper.real / 2, self.size.real + self.taper.real / 2

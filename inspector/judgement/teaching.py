@@ -7,7 +7,7 @@ import shapely
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
-from inspector.judgement.differences import is_significant
+from inspector.judgement.differences import broken_off, is_significant
 from inspector.judgement.lines import Mask, as_xy, loops_of, moved, opened, sides_of
 from inspector.judgement.measurement import Measurement
 from inspector.judgement.placement import Placement
@@ -74,9 +74,12 @@ class _Lesson:
         blank = self._blank()
         inner = blank.buffer(-self.limit_mm) - self.holes.buffer(self.limit_mm)
         gaps = each_polygon(opened(blank - self.face, _NARROWEST_MM / 2))
+        plan = Plan(self.box.size, each_polygon(blank)[0], (), self.limit_mm)
+        beyond, in_place = each_polygon(inner - self.face), np.zeros(len(plan.contour_wall))
+        rejecting = shapely.union_all([inner, *broken_off(plan, self.face, beyond, in_place)])
         areas: _Areas = []
         notches = []
-        for gap in (gap for gap in gaps if self._counts(gap & inner)):
+        for gap in (gap for gap in gaps if self._counts(gap & rejecting)):
             if kind := self._kind_of(gap, blank):
                 areas.append((kind, gap))
                 continue
@@ -87,9 +90,11 @@ class _Lesson:
             wedges = each_polygon(opened(blank.buffer(1, join_style="mitre") - self.face, 0.6))
             notch = shapely.union_all([w for w in wedges if w.intersects(gap)]) & gap.buffer(30)
             notches.append(notch - shapely.union_all([g for g in gaps if g is not gap] + long))
-        beyond = self.face - blank.buffer(self.limit_mm, join_style="mitre")
+        outside = self.face - blank.buffer(self.limit_mm, join_style="mitre")
         lugs = [
-            p.buffer(2 * self.limit_mm) & self.face for p in each_polygon(beyond) if self._counts(p)
+            p.buffer(2 * self.limit_mm) & self.face
+            for p in each_polygon(outside)
+            if self._counts(p)
         ]
         shaped = shapely.union_all([blank, *lugs]) - shapely.union_all(notches)
         shaped = shapely.union_all([shaped, *(area.buffer(0.1) & blank for _, area in areas)])

@@ -10,6 +10,7 @@ from inspector.errors import NotInspectableError
 from inspector.inspection.second_look import lines_in_doubt
 from inspector.judgement.grading import GradingSettings
 from inspector.judgement.identification import identify
+from inspector.judgement.lines import as_xy
 from inspector.judgement.measurement import Measurement
 from inspector.judgement.part_index import PartIndex
 from inspector.judgement.rules import Evidence, Rules
@@ -22,7 +23,17 @@ from inspector.parts.hands import reversed_x
 from inspector.parts.template import Material
 from inspector.parts.validation import problem_in
 from inspector.simulation.rendering.shape_faults import ShapeFault, with_shape_fault
-from tests.judgement.panels import GEOMETRY, HOLES, causes, changed, hole, part, seen, verdict_on
+from tests.judgement.panels import (
+    GEOMETRY,
+    HOLES,
+    causes,
+    changed,
+    corners_px,
+    hole,
+    part,
+    seen,
+    verdict_on,
+)
 
 box, BLANK = shapely.box, shapely.box(0, 0, 500, 300)
 turns = st.builds(lambda quarter, skew: 90 * quarter + skew, st.integers(0, 3), st.floats(-7, 7))
@@ -378,6 +389,23 @@ def test_an_opening_that_the_close_look_denies_is_print():
     assert verdict_on(changed(view, edges=(outer, doubted)), shaped()).verdict == "fail"
 
 
+def scored(edges, score, where=None):
+    """With that score all round, or only within a shape on the blank; a point to each pixel."""
+    origin, along, _, across = corners_px(shaped())
+    to_px = np.array([along - origin, across - origin]) / (500, 300)
+    in_scan = where and shapely.transform(where, lambda xy: as_xy(origin + xy @ to_px))
+    rings = [shapely.LinearRing(edge.points_px).segmentize(1).coords[:-1] for edge in edges]
+    chosen = [shapely.contains_xy(in_scan, r) if where else np.ones(len(r), bool) for r in rings]
+    return tuple(
+        changed(edge, points_px=tuple(ring), scores=tuple(np.where(mask, score, 1.0).tolist()))
+        for edge, ring, mask in zip(edges, rings, chosen, strict=True)
+    )
+
+
+def unsure(view):
+    return changed(view, edges=scored(view.edges, 0.6))
+
+
 @pytest.mark.parametrize(
     ("mapped", "drawn", "verdict"),
     [
@@ -386,15 +414,106 @@ def test_an_opening_that_the_close_look_denies_is_print():
             shaped(groove=box(0, 270, 400, 278)), shaped(groove=GROOVE), "pass", id="a groove's end"
         ),
         pytest.param(
+            shaped(groove=box(0, 270, 400, 273)), PARTS["narrow groove"], "pass", id="narrow groove"
+        ),
+        pytest.param(
             shaped(BLANK - disc(200, 0, 8)), shaped(), "fail", id="deeper than the rays reach"
+        ),
+        pytest.param(
+            shaped(cutout=box(200, 1.5, 230, 4)), shaped(), "fail", id="a slot beside the edge"
+        ),
+        pytest.param(
+            shaped(groove=GROOVE, pocket=box(200, 279.5, 230, 282)),
+            shaped(groove=GROOVE),
+            "fail",
+            id="a second kerf",
         ),
     ],
 )
 def test_a_second_look_clears_only_what_it_saw_whole(mapped, drawn, verdict):
-    view = seen(mapped)
+    view = unsure(seen(mapped))
     assert lines_in_doubt(verdict_on(view, drawn), GEOMETRY.scale)
     assert verdict_on(changed(view, probes=seen(drawn).edges), drawn).verdict == verdict
     assert verdict_on(changed(view, probes=view.edges), drawn).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("made", "drawn"),
+    [
+        pytest.param(shaped(BLANK - disc(200, 0, 4)), shaped(), id="a hole on the edge"),
+        pytest.param(shaped(BLANK - box(200, -1, 260, 4)), shaped(), id="a side face in a bite"),
+        pytest.param(shaped(), shaped(BLANK - box(200, -1, 260, 4)), id="a notch, only printed"),
+        pytest.param(shaped(groove=box(0, 270, 400, 278)), shaped(groove=GROOVE), id="only scored"),
+        pytest.param(shaped(groove=box(0, 270, 400, 273)), PARTS["narrow groove"], id="narrow"),
+    ],
+)
+def test_a_line_at_the_drawn_place_never_outweighs_a_clear_edge(made, drawn):
+    assert verdict_on(changed(seen(made), probes=seen(drawn).edges), drawn).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("made", "drawn", "place"),
+    [
+        (shaped(BLANK - box(200, -1, 216, 4)), shaped(), box(200, -5, 216, 5)),
+        (
+            shaped(groove=box(0, 270, 485, 273)),
+            PARTS["narrow groove"],
+            box(485, 260, 499, 280),
+        ),
+    ],
+)
+def test_a_second_look_says_nothing_of_a_stretch_where_it_found_no_edge(made, drawn, place):
+    probes = scored(seen(drawn).edges, 0.1, place)
+    assert verdict_on(changed(unsure(seen(made)), probes=probes), drawn).verdict == "fail"
+
+
+def chamfer(leg):
+    return shapely.Polygon([(-1, -1), (leg + 1, -1), (-1, leg + 1)])
+
+
+@pytest.mark.parametrize(
+    "lost",
+    [
+        pytest.param(chamfer(4), id="legs of 4"),
+        pytest.param(box(-1, -1, 3, 3), id="a square of 3"),
+        pytest.param(disc(0, 0, 3), id="a shell of 3"),
+        pytest.param(
+            shapely.Polygon([(198, 0), (200, 3), (202, 0), (200, -1)]), id="a narrow bite"
+        ),
+    ],
+)
+@pytest.mark.parametrize("name", ["plain", "notched", "grooved", "sloped"])
+def test_a_small_broken_corner_or_a_narrow_bite_fails_and_can_be_taught(name, lost):
+    drawn = PARTS[name]
+    made = changed(drawn, contour_mm=rings_of(drawn.shape() - lost)[0])
+    view = seen(made, turn_deg=93)
+    result = verdict_on(view, drawn)
+    assert (causes(result), len(result.deviations)) == ({"wrong_contour"}, 1)
+    assert 2.5 < result.deviations[0].size_mm[0] < 6
+    assert verdict_on(view, teach(Measurement.of(view, GEOMETRY, None), part([]))).reasons == ()
+
+
+@pytest.mark.parametrize(
+    ("made", "drawn"),
+    [
+        pytest.param(rounded(BLANK, 5.5), BLANK, id="a large radius"),
+        pytest.param(BLANK - chamfer(2.5), BLANK, id="an eased corner"),
+        pytest.param(
+            rounded(shapely.Polygon([(0, 0), (500, 0), (502.8, 300), (2.8, 300)]), 4),
+            BLANK,
+            id="leaning within the limit",
+        ),
+        pytest.param(
+            rounded(shapely.Polygon([(0, 0), (500, 0), (350, 300), (0, 300)]), 3),
+            shapely.Polygon([(0, 0), (500, 0), (350, 300), (0, 300)]),
+            id="an acute corner",
+        ),
+    ],
+)
+def test_a_rounded_corner_is_not_broken(made, drawn):
+    left = made.bounds[0]
+    made = shaped(shapely.transform(made, lambda xy: xy - (left, 0)), [])
+    assert verdict_on(seen(made, turn_deg=3), shaped(drawn, [])).reasons == ()
 
 
 def test_a_groove_that_is_wholly_missing_gets_no_second_look():

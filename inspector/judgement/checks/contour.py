@@ -11,7 +11,6 @@ from inspector.judgement.checks.report import (
     untaught_hint,
     where,
 )
-from inspector.judgement.differences import longest_run
 from inspector.judgement.lines import within
 from inspector.judgement.matching import Match
 from inspector.judgement.rules import Rules
@@ -56,7 +55,7 @@ def _unseen(match: Match) -> list[Reason]:
     if unseen.sum() < _LONGEST_UNSEEN_MM or match.faults:
         return []
     unseen &= ~within(match.holes_near(plan.contour), wall.points)
-    if len(run := longest_run(wall, unseen)) < _LONGEST_UNSEEN_MM:
+    if len(run := wall.runs(unseen)[0]) < _LONGEST_UNSEEN_MM:
         return []
     message = f"{len(run)} mm of the contour cannot be made out at {place(run.points.mean())}"
     return [Reason(Cause.NO_OUTLINE, message)]
