@@ -67,16 +67,22 @@ class Inspector:
         view = self.view(pixels, surface=known.material == Material.SOLID_WOOD)
         part = teach(Measurement.of(view, self.geometry, known.thickness_mm), known)
         require_measurable(part, self.geometry)
-        bare = part.model_copy(update={"material": Material.LAMINATE})
-        if problem := problem_in(part) or next(
-            (r.message for r in self.inspect(pixels, bare).reasons), None
-        ):
+        if problem := problem_in(part) or self._first_reason(pixels, view, part):
             raise NotInspectableError(
                 Cause.NO_OUTLINE,
                 f"the panel would not pass its own template ({problem}); clean the panel and the "
                 "belt, or import the part's drilling program",
             )
         return part
+
+    def _first_reason(self, pixels: Pixels, view: View, part: Template) -> str | None:
+        """Why the panel fails the part, its surface aside."""
+        self.geometry.require_thickness(part)
+        rules = Rules(part=part, geometries=(self.geometry,), surface_limits=None)
+        result = judge(Observation(views=(view,)), rules)
+        if (again := look_again(self.vision, pixels, self.geometry.scale, view, result)) != view:
+            result = judge(Observation(views=(again,)), rules)
+        return result.reasons[0].message if result.reasons else None
 
 
 class Inspection:
@@ -125,6 +131,7 @@ class Inspection:
             with self._timed("second_look"):
                 again = look_again(self._vision, pixels, self._geometry.scale, view, result)
             if again != view:
+                # Identified anew: only a faultless panel is held against its part's siblings.
                 result = self._judged(again)
         return result.model_copy(update={"specks_px": view.specks_px})
 

@@ -11,8 +11,9 @@ from inspector.parts.catalogue import Catalogue
 from inspector.simulation.rendering.panel import Blemish, Decor, render_panel
 from inspector.simulation.rendering.parts import Fault, with_fault
 from inspector.simulation.rendering.shape_faults import ShapeFault, with_shape_fault
-from tests.inspection.scenes import Scene
-from tests.judgement.panels import causes, hole, part
+from inspector.vision.engine import PanelSurvey
+from tests.inspection.scenes import Scene, inspector_at
+from tests.judgement.panels import OPTICS, causes, changed, hole, part, seen
 
 SCALE = Scale(0.3, 0.25)
 GEOMETRY = Geometry(Calibration.from_scale(SCALE))
@@ -115,6 +116,24 @@ def test_a_shaped_part_is_taught_from_its_scan(vision):
     assert ([area.kind for area in taught.areas], len(taught.holes)) == (["groove"], len(HOLES))
     assert taught.shape().area == pytest.approx(SHAPED.shape().area, rel=0.005)
     assert inspector.inspect(scan(SHAPED, decor=Decor.DARK, quarter_turns=2), taught).reasons == ()
+
+
+def test_a_worm_hole_in_the_taught_panel_is_neither_taught_nor_a_stray(vision, monkeypatch):
+    wormy = SIDE.model_copy(update={"holes": (*SIDE.holes, hole(100, 50, 2.6))})
+    view = seen(wormy, [(DefectKind.PINHOLE, (98, 48), (102, 52))])
+    inspector = inspector_at(vision, OPTICS.scale)
+    monkeypatch.setattr(inspector, "view", lambda pixels, surface: view)
+    taught = inspector.teach(np.zeros((8, 8), np.uint8), part([], material="solid_wood"))
+    assert len(taught.holes) == len(HOLES)
+
+
+def test_a_panel_that_a_second_look_clears_is_held_against_its_siblings(vision, monkeypatch):
+    pixels, inspector = scan(SIDE, decor=Decor.WHITE), Inspector(vision, GEOMETRY)
+    view = inspector.view(pixels, surface=False)
+    monkeypatch.setattr(PanelSurvey, "view", lambda *_: changed(view, rims=view.rims[1:]))
+    fuller = part([*HOLES, (100, 30, 5)], length_mm=200, width_mm=100, name="fuller")
+    assert inspector.inspect(pixels, Catalogue.of([SIDE])).verdict == "pass"
+    assert causes(inspector.inspect(pixels, Catalogue.of([SIDE, fuller]))) == {"ambiguous_part"}
 
 
 def test_the_evidence_gives_the_verdict_again(vision):
