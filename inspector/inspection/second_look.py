@@ -14,6 +14,7 @@ from inspector.parts.template import AreaKind
 from inspector.reasons import Cause
 from inspector.vision.edges import Guess
 from inspector.vision.engine import Vision
+from inspector.vision.quality import Specks
 from inspector.vision.ribbon import Rays
 
 _MOST_DOUBTS, _MOST_STRAYS = 12, 2
@@ -50,6 +51,8 @@ def lines_in_doubt(result: Result, scale: Scale) -> list[Guess]:
 
 
 def look_again(vision: Vision, pixels: Pixels, scale: Scale, view: View, result: Result) -> View:
+    if view.specks_px:
+        pixels = Specks.of(pixels, scale).removed_from(pixels)
     found = vision.measure_rims(pixels, scale, places_in_doubt(result))
     probes = vision.measure_edges(pixels, lines_in_doubt(result, scale))
     view = with_rims(view, [rim for rim in found if rim], scale)

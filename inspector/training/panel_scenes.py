@@ -178,11 +178,13 @@ def _holes(canvas: Canvas, body: BaseGeometry, lamp: float, rng: Rng) -> BaseGeo
     for _ in range(rng.poisson(4)):
         where, before_mm = rng.random(), diameter_mm
         diameter_mm = spread(rng, 2.5, 12) if rng.random() < 0.75 else spread(rng, 12, 60)
-        if where < 0.1:
-            diameter_mm = min(diameter_mm, before_mm or 5) if where < 0.05 else before_mm or 5
-            step = (before_mm + diameter_mm) * rng.uniform(0.25, 0.7) * np.exp(7j * rng.random())
+        if where < 0.17:
+            diameter_mm = spread(rng, 2.5, 8) if where < 0.11 else before_mm or 5
+            step = (
+                (before_mm + diameter_mm * rng.uniform(-0.7, 1.3)) / 2 * np.exp(7j * rng.random())
+            )
             at_mm = (at_mm[0] + step.real, at_mm[1] + step.imag)
-        elif where < 0.2:
+        elif where < 0.27:
             x_mm, y_mm = _on_edge(body, canvas, rng) + rng.normal(0, diameter_mm * 0.7, 2)
             at_mm = (x_mm, y_mm)
         else:

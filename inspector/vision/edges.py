@@ -21,7 +21,7 @@ _RIM_SLACK_MM = 1.5
 _MOST_RAYS, _MOST_RINGS = 100_000, 4_000
 _CONTEXT = 16
 """The rays that the network gets to see on either side of those that it measures."""
-_RUN, _STRAIGHT_MM = 8, 0.3
+_RUN, _STRAIGHT_MM, _STEADY_SCORE = 8, 0.3, 0.3
 
 
 class Guess(NamedTuple):
@@ -100,14 +100,15 @@ def _read(network: Network, ribbon: Pixels, pool: Executor) -> Floats:
 
 
 def _edge(rays: Rays, offsets: Floats, scores: Floats) -> Edge:
-    """A straight run of rays becomes one point, their mean, which keeps a record small."""
+    """A straight and steady run of rays becomes one point, their mean, which keeps a record small."""
     points = rays.centres + rays.outward * offsets
     whole = len(points) // _RUN * _RUN
     around = sliding_window_view(np.pad(points, 3, "wrap"), _RUN + 6)[:whole:_RUN]
     arms = around - around.mean(1, keepdims=True)
     aside_mm = (arms * np.exp(-0.5j * np.angle((arms**2).sum(1, keepdims=True)))).imag
     is_bent = (np.abs(aside_mm).max(1) > _STRAIGHT_MM) | (whole < 4 * _RUN)
-    apart = np.append(np.repeat(is_bent, _RUN), [True] * _RUN)
+    is_broken = np.ptp(scores[:whole].reshape(-1, _RUN), axis=1) > _STEADY_SCORE
+    apart = np.append(np.repeat(is_bent | is_broken, _RUN), [True] * _RUN)
     index = np.arange(len(points))
     starts = np.flatnonzero(apart[index] | (index % _RUN == 0))
     counts = np.diff(starts, append=len(points))

@@ -53,25 +53,29 @@ class ScanMap:
 
 
 class MapSearch:
+    belt: Pixels
+    """One row of the empty belt, to be set before the first look."""
+
     def __init__(self, network: Network, scale: Scale) -> None:
         self._network, self._scale = network, scale
         self.face_threshold = network.description.thresholds[Ground.FACE]
         self.strips = Strips(_STRIP_MM, _MARGIN_MM, scale.y)
 
-    def learn_belt(self, first_rows: Pixels) -> None:
-        belt = first_rows[: max(1, round(EMPTY_BELT_MM / self._scale.y))]
-        self._belt = np.asarray(np.rint(belt.mean(0, keepdims=True)), np.uint8)
-
     def look(self, rows: Pixels, strip: Span) -> Pixels:
-        return map_strip(self._network, rows, self._belt, self._scale, strip)
+        return map_strip(self._network, rows, self.belt, self._scale, strip)
 
     def begins_on_the_panel(self, pixels: Pixels) -> bool:
-        """Then the belt that it learnt was face. Against the last rows, the first show as that."""
-        rows = pixels[: round(_STRIP_MM / self._scale.y)]
-        backward = MapSearch(self._network, self._scale)
-        backward.learn_belt(pixels[::-1])
-        layers = backward.look(rows, Span(0, len(rows), 0, len(rows)))
-        return bool(np.count_nonzero(layers[FACE, 0] > 127) * CELL_MM > _MARGIN_MM)
+        """Then what it took for belt was face. Against the last rows, the first show as that."""
+        rows, belt = pixels[: self.strips.core], belt_row(pixels[::-1], self._scale)
+        layers = map_strip(self._network, rows, belt, self._scale, Span(0, len(rows), 0, len(rows)))
+        face_mm = np.count_nonzero(layers[FACE, 0] > 255 * self.face_threshold) * CELL_MM
+        return bool(face_mm > _MARGIN_MM)
+
+
+def belt_row(pixels: Pixels, scale: Scale) -> Pixels:
+    """The mean of the first rows."""
+    belt = pixels[: max(1, round(EMPTY_BELT_MM / scale.y))]
+    return np.asarray(np.rint(belt.mean(0, keepdims=True)), np.uint8)
 
 
 def map_strip(network: Network, rows: Pixels, belt: Pixels, scale: Scale, strip: Span) -> Pixels:

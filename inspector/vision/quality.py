@@ -11,6 +11,8 @@ from inspector.findings import Floats, Pixels, Scale
 from inspector.reasons import Cause
 from inspector.vision.map import CELL_MM, EMPTY_BELT_MM, FACE, ScanMap
 
+FIRST_MM = 160.0
+"""Specks are told from this much of the scan, which is less than any search's first strip."""
 _BLACK = 3
 """Nothing can be told to be darker than a gray level under this."""
 _DIMMEST_FACE, _SATURATED, _MOST_SATURATED = 12, 254, 0.15
@@ -29,7 +31,7 @@ class Specks:
 
     @classmethod
     def of(cls, pixels: Pixels, scale: Scale) -> "Specks":
-        bands, around = _bands(pixels, scale, _WIDEST_SPECK_MM)
+        bands, around = _bands(pixels[: round(FIRST_MM / scale.y)], scale, _WIDEST_SPECK_MM)
         shadows = 1 - _gains(bands, around)
         passed = bands / np.maximum(around, 1)
         # The panel passes under a speck. A stripe of the belt beside it stays as dark as it was.

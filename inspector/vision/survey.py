@@ -15,15 +15,14 @@ from inspector.vision import holes, quality
 from inspector.vision.defects import DefectSearch
 from inspector.vision.edges import measure_edges, traced, without_rims
 from inspector.vision.holes import HoleSearch
-from inspector.vision.map import FACE, LABEL, MACHINED, MapSearch, ScanMap
+from inspector.vision.map import FACE, LABEL, MACHINED, MapSearch, ScanMap, belt_row
 from inspector.vision.network import Network
 from inspector.vision.polar import as_ellipses
 from inspector.vision.quality import Specks
 from inspector.vision.tiling import Span, Strips
 
-_SPECK_SAMPLE_MM = 160.0
-"""Specks are told from this much of the scan, which is less than any search's first strip."""
 _SMALLEST_REGION_MM = 12.0
+_CLEAR_EDGE = 0.6
 
 Found = TypeVar("Found", covariant=True)
 
@@ -73,7 +72,7 @@ class Survey:
 
     def advance(self, pixels: Pixels) -> None:
         """Do the strips that these rows complete."""
-        if len(pixels) * self._scale.y >= _SPECK_SAMPLE_MM + 1:
+        if len(pixels) * self._scale.y >= quality.FIRST_MM + 1:
             self._begin(pixels, final=False)
             wait([look for sweep in self._sweeps for look in sweep.looks])
 
@@ -83,13 +82,13 @@ class Survey:
 
     def _begin(self, pixels: Pixels, *, final: bool) -> Specks:
         if self._specks is None:
-            self._specks = self._start(pixels[: round(_SPECK_SAMPLE_MM / self._scale.y)])
+            self._specks = self._start(pixels)
         for sweep in self._sweeps:
             sweep.begin(pixels, self._specks, self._pool, final=final)
         return self._specks
 
-    def _start(self, first_rows: Pixels) -> Specks:
-        return Specks.of(first_rows, self._scale)
+    def _start(self, pixels: Pixels) -> Specks:
+        return Specks.of(pixels, self._scale)
 
     def _found_rims(self) -> tuple[list[Rim], list[Rim]]:
         """The clear ones, and the faint."""
@@ -118,9 +117,9 @@ class PanelSurvey(Survey):
         self._layers = _Sweep(self._mapping)
         self._sweeps.insert(0, self._layers)
 
-    def _start(self, first_rows: Pixels) -> Specks:
-        specks = super()._start(first_rows)
-        self._mapping.learn_belt(specks.removed_from(first_rows))
+    def _start(self, pixels: Pixels) -> Specks:
+        specks = super()._start(pixels)
+        self._mapping.belt = specks.removed_from(belt_row(pixels, self._scale))
         return specks
 
     def view(self, pixels: Pixels) -> View:
@@ -130,10 +129,8 @@ class PanelSurvey(Survey):
         scan_map = ScanMap.joined(self._layers.found(), scale)
         quality.require_exposed_face(pixels, scan_map)
         quality.require_clear_window(pixels, scan_map)
-        rings, cleared = (
-            scan_map.rings(FACE, self._mapping.face_threshold),
-            specks.removed_from(pixels),
-        )
+        cleared = specks.removed_from(pixels)
+        rings = scan_map.rings(FACE, self._mapping.face_threshold)
         machined, labels = (_regions(scan_map, layer) for layer in (MACHINED, LABEL))
         rims, faint_rims = self._found_rims()
         guesses = traced(scan_map, without_rims(rings, rims, scale))
@@ -159,7 +156,7 @@ class PanelSurvey(Survey):
 def _shows_a_clear_panel(edges: list[Edge]) -> bool:
     pieces = [edge for edge in edges if not edge.is_opening]
     largest = max(pieces, key=lambda edge: np.ptp(edge.points_px, axis=0).prod(), default=None)
-    return largest is not None and bool(np.mean(largest.scores) > 0.6)
+    return largest is not None and bool(np.mean(largest.scores) > _CLEAR_EDGE)
 
 
 def _regions(scan_map: ScanMap, layer: int) -> tuple[Ring, ...]:
