@@ -52,7 +52,8 @@ class Stock:
 class Supply:
     """Keeps stocks filled with new scenes.
 
-    Beside a GPU, the idle cores render as many as they can. Without one, each draw renders one.
+    Beside a GPU, the idle cores render as many as they can. Without one, a scene is rendered for
+    about each round of draws.
     """
 
     def __init__(self, source: Source, capacities: Mapping[str, int]) -> None:
@@ -79,14 +80,15 @@ class Supply:
         return self._stocks[name]
 
     def _restock(self, rng: Rng) -> None:
-        if not self._pool:
-            return self._add([self._source(rng)])
-        scenes = []
-        while self._orders and self._orders[0].done():
-            scenes += self._orders.popleft().result()
-        while len(self._orders) < 4 * self._workers:
-            self._orders.append(self._pool.submit(_render, rng.spawn(_SCENES_AT_ONCE)))
-        return self._add(scenes)
+        scenes: list[Mapping[str, Rows]] = []
+        if self._pool:
+            while self._orders and self._orders[0].done():
+                scenes += self._orders.popleft().result()
+            while len(self._orders) < 4 * self._workers:
+                self._orders.append(self._pool.submit(_render, rng.spawn(_SCENES_AT_ONCE)))
+        elif rng.random() < 1 / len(self._stocks):
+            scenes.append(self._source(rng))
+        self._add(scenes)
 
     def _add(self, scenes: Sequence[Mapping[str, Rows]]) -> None:
         for name, stock in self._stocks.items():
