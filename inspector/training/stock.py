@@ -21,6 +21,7 @@ Source = Callable[[Rng], Mapping[str, Rows]]
 
 _FIRST_SCENES = 16
 _SCENES_AT_ONCE = 4
+_IDLE_CORES = max(1, (os.cpu_count() or 1) - 1) if DEVICE.type == "cuda" else 0
 
 
 class Stock:
@@ -56,10 +57,12 @@ class Supply:
     about each round of draws.
     """
 
-    def __init__(self, source: Source, capacities: Mapping[str, int]) -> None:
+    def __init__(
+        self, source: Source, capacities: Mapping[str, int], workers: int = _IDLE_CORES
+    ) -> None:
         self._source = source
         self._stocks = {name: Stock(capacity) for name, capacity in capacities.items()}
-        self._workers = max(1, (os.cpu_count() or 1) - 1) if DEVICE.type == "cuda" else 0
+        self._workers = workers
         self._pool: ProcessPoolExecutor | None = None
         self._orders: deque[Future[list[Mapping[str, Rows]]]] = deque()
 

@@ -201,7 +201,7 @@ def test_the_multibox_loss_takes_three_hard_negatives_for_each_match():
 def test_each_unet_learns_a_tiny_set(variant, tmp_path):
     sample = drilled()
     recipe = unet_recipe(options(variant), [sample], crop_px=48)
-    network = fit(replace(recipe.lesson, rate=0.005), 140, 0, tmp_path / "run.pt")
+    (network,) = fit({"unet": replace(recipe.lesson, rate=0.005)}, 140, 0, tmp_path / "run.pt")
     vision = deployed(recipe, network, "holes", tmp_path)
     rims, _ = vision.survey(SCALE, surface=False).finish(sample.pixels)
     np.testing.assert_allclose(replace(sample, rims=rims).ellipses(), sample.ellipses(), atol=1.5)
@@ -216,7 +216,8 @@ def test_each_ssd_learns_a_tiny_set(base, tmp_path):
     recipe = ssd_recipe(base, [sample])
     labels = np.column_stack([[0, 0], [0, 1], sample.defect_boxes()]).astype(np.float32)
     lesson = replace(recipe.lesson, batch=lambda _: (sample.pixels[None, None], labels))
-    vision = deployed(recipe, fit(lesson, 40, 0, tmp_path / "run.pt"), "defects", tmp_path)
+    (network,) = fit({"ssd": lesson}, 40, 0, tmp_path / "run.pt")
+    vision = deployed(recipe, network, "defects", tmp_path)
     _, found = vision.survey(SCALE, holes=False).finish(sample.pixels)
     assert sorted(d.kind for d in found) == sorted(d.kind for d in sample.defects)
     for label in sample.defects:

@@ -1,4 +1,6 @@
 import json
+import os
+from itertools import count
 
 import cv2
 import numpy as np
@@ -8,16 +10,18 @@ from typer.testing import CliRunner
 
 from inspector.cli.main import app
 from inspector.errors import UnusableError
-from inspector.findings import DefectKind, Scale
+from inspector.findings import DefectKind, Rim, Scale
 from inspector.parts.template import Material
 from inspector.simulation.rendering.panel import Blemish, render_panel
 from inspector.simulation.rendering.parts import random_part
+from inspector.training import loop
 from inspector.training.backdrops import Backdrops
 from inspector.training.box_loss import aligned_loss
 from inspector.training.detectors import CoarseNetwork
-from inspector.training.hole_batches import CoarseBatches, rim_steps
-from inspector.training.loop import Lesson, fit
+from inspector.training.hole_batches import COARSE_SCALE, coarse_batch, coarse_rows, rim_steps
+from inspector.training.samples import Sample
 from inspector.training.scenes import hole_scene
+from inspector.training.stock import Stock, Supply
 from inspector.training.thresholds import quieten
 from inspector.vision.engine import Vision, VisionSettings
 from inspector.vision.polar import DIRECTIONS, STEPS, ray_radii
@@ -97,19 +101,65 @@ def test_the_checkpoints_of_another_run_are_not_resumed(tmp_path):
         train("defects", site, "--output", out, "--seed", "1")
 
 
-def test_an_interrupted_run_ends_with_the_same_weights(tmp_path):
-    rng = np.random.default_rng(0)
-    batches = CoarseBatches([hole_scene(Backdrops(), rng) for _ in range(4)], size=2)
+def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 5)
+    rng, stock = np.random.default_rng(0), Stock(4)
+    for _ in range(4):
+        stock.add(coarse_rows(hole_scene(Backdrops(), rng), rng))
 
-    def run(name, until):
+    def run(name, batches):
+        left = iter(range(batches))
+
+        def batch(rng):
+            next(left)
+            return coarse_batch(stock, rng)
+
         torch.manual_seed(0)
-        lesson = Lesson(CoarseNetwork(), batches, aligned_loss, 1e-3)
-        return fit(lesson, 10, 7, tmp_path / name, until).state_dict()
+        lesson = loop.Lesson(CoarseNetwork(), batch, aligned_loss, 1e-3)
+        return loop.fit({"holes": lesson}, 10, 7, tmp_path / name)[0].state_dict()
 
-    halfway = run("broken.pt", 0.5)
-    resumed, straight = run("broken.pt", 1.0), run("straight.pt", 1.0)
-    torch.testing.assert_close(resumed, straight)
-    assert not torch.equal(halfway["fine.filters.weight"], straight["fine.filters.weight"])
+    with pytest.raises(StopIteration):
+        run("broken.pt", 7)
+    torch.testing.assert_close(run("broken.pt", 5), run("straight.pt", 10))
+
+
+def test_a_stock_keeps_the_latest_rows_together():
+    stock = Stock(5)
+    for numbers in (np.arange(3), np.arange(0), np.arange(3, 7)):
+        stock.add((numbers, -numbers))
+    numbers, negated = stock.draw(200, np.random.default_rng(0))
+    assert set(numbers.tolist()) == {2, 3, 4, 5, 6}
+    assert torch.equal(numbers, -negated)
+
+
+def numbered_scene(rng):
+    return {"numbers": (np.array([[rng.integers(2**62), os.getpid()]]),)}
+
+
+def test_other_cores_supply_scenes_that_are_all_new():
+    with Supply(numbered_scene, {"numbers": 10**6}, workers=2) as supply:
+        for step in count():
+            if len(stock := supply.stock("numbers", np.random.default_rng([0, step]))) > 100:
+                break
+    numbers, processes = stock[np.arange(len(stock))][0].T.tolist()
+    assert len(set(numbers)) == len(numbers)
+    assert set(processes) - {os.getpid()}
+
+
+def test_boxes_stay_on_their_holes_when_a_batch_is_flipped():
+    pixels = np.full((160, 160), 200, np.uint8)
+    cv2.circle(pixels, (40, 110), 9, 0, -1)
+    sample, rng = (
+        Sample(pixels, COARSE_SCALE, rims=(Rim(40, 110, 19, 19),)),
+        np.random.default_rng(0),
+    )
+    stock = Stock(1)
+    stock.add(coarse_rows(sample, rng))
+    for _ in range(12):
+        crops, labels = coarse_batch(stock, rng)
+        _, _, x0, y0, x1, y1 = labels[0].round().int().tolist()
+        crop = crops[0, 0].float()
+        assert crop[y0 + 4 : y1 - 4, x0 + 4 : x1 - 4].mean() < 0.2 * crop.median()
 
 
 def test_the_rim_target_lies_on_the_true_ellipse():

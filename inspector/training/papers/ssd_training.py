@@ -40,6 +40,7 @@ def ssd_recipe(base: Base, samples: Sequence[Sample]) -> Recipe:
         Lesson(Ssd(base, len(kinds)), batches, multibox_loss, 0.0003, adam),
         steps=20_000,
         description=describe_ssd(base, kinds, _SCALE, _OVERLAP_PX),
+        trial=np.asarray(batches(np.random.default_rng(0))[0][:1]),
         deploy=Decoded,
     )
 
