@@ -52,9 +52,10 @@ def coarse_batch(stock: Stock, rng: Rng) -> Batch:
 def hole_rows(sample: Sample, rng: Rng) -> Rows:
     """Crops around guesses at the holes, and the step at which each ray meets the rim."""
     holes = rng.permutation(as_ellipses(sample.exact_rims()))[:_MOST_HOLES].repeat(_GUESSES, 0)
-    # The first guess is the coarse network's; the second is this network's own.
+    # The first guess is the coarse network's, which a bold print may lead far astray.
+    first_errors = np.where(rng.random(len(holes)) < 0.4, 0.3, 0.1)
     own_errors = np.minimum(0.04, 0.8 / holes[:, 2:].mean(1))
-    errors = np.where(rng.random(len(holes)) < 0.4, 0.11, own_errors)
+    errors = np.where(rng.random(len(holes)) < 0.5, first_errors, own_errors)
     guesses, crops = _crops_near(sample, holes, errors, rng)
     steps = np.reshape([rim_steps(*pair) for pair in zip(guesses, holes, strict=True)], (-1, RAYS))
     return crops, steps.astype(np.float32)
@@ -68,9 +69,11 @@ def decoy_rows(sample: Sample, decoys: Floats, rng: Rng) -> Rows:
 def _crops_near(
     sample: Sample, ellipses: Floats, errors: Floats, rng: Rng
 ) -> tuple[Floats, Pixels]:
-    slips = rng.normal(0, errors[:, None], ellipses.shape).clip(-0.3, 0.3)
+    shifts, growth = np.hsplit(rng.normal(0, errors[:, None], (len(ellipses), 3)), [2])
     centres, halves = np.hsplit(ellipses, 2)
-    guesses = np.hstack([centres + slips[:, :2] * halves, halves * np.exp(slips[:, 2:])])
+    guesses = np.hstack(
+        [centres + shifts.clip(-0.45, 0.45) * halves, halves * np.exp(growth.clip(-0.35, 0.55))]
+    )
     guesses = rounded(guesses, sample.scale)
     return guesses, unroll(sample.pixels, guesses)
 

@@ -49,13 +49,14 @@ def rim_loss(network: nn.Module, pixels: Tensor, truth: Tensor) -> Tensor:
     """
     rim_logits, hole_logits = network(pixels)
     is_hole = (torch.arange(len(pixels), device=pixels.device) < len(truth)).float()
-    loss = 3 * functional.binary_cross_entropy_with_logits(hole_logits, is_hole)
+    kind_loss = functional.binary_cross_entropy_with_logits(hole_logits, is_hole)
     log_likelihood = rim_logits[: len(truth)].log_softmax(2)
     grid = torch.arange(STEPS, device=pixels.device)
     wanted = (1 - (grid - truth[..., None]).abs()).clamp(min=0)
-    loss = loss - (wanted * log_likelihood).sum(2).mean()
+    misses = (torch.special.xlogy(wanted, wanted) - wanted * log_likelihood).sum(2).mean(1)
     # Scatter between rays averages out. What moves the centre or the radius does not.
     miss = (log_likelihood.exp() * grid).sum(2) - truth
     shift = (miss[..., None] * on_device(DIRECTIONS).float()).mean(1) * 2
-    drift: Tensor = miss.mean(1).abs().mean() + shift.abs().sum(1).mean()
-    return torch.add(loss, drift)
+    drift = miss.mean(1).abs() + shift.abs().sum(1)
+    # Some worn rims nobody could place. They must not drown out the others.
+    return torch.log1p((misses + drift) / 2).mean() + kind_loss
