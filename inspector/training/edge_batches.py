@@ -19,7 +19,8 @@ from inspector.vision.network import Network
 from inspector.vision.ribbon import RAYS, STEPS, Rays, with_recesses
 from inspector.vision.tiling import Span
 
-_BATCH = 10 * BATCH_FACTOR
+_BATCH, _RUN = 8 * BATCH_FACTOR, 64
+"""Each crop is joined from runs of so many rays, as a short one has most of an edge's look."""
 _HOLES_KEPT = 0.2
 """In use, the outline of a plain hole is left to the rim network."""
 _LEVELS = (0.5, 0.5, 0.5, 0.25, 0.75, 0.9)
@@ -73,7 +74,10 @@ def _crossings(face: Pixels) -> Floats:
 
 
 def edge_batch(stock: Stock, rng: Rng) -> Batch:
-    starts = rng.integers(len(stock), size=(_BATCH, 1))
-    runs = starts + rng.choice([-1, 1], starts.shape) * np.arange(RAYS)
+    starts = rng.integers(len(stock), size=(_BATCH * RAYS // _RUN, 1))
+    runs = starts + rng.choice([-1, 1], starts.shape) * np.arange(_RUN)
     gray, recess, steps, blur_mm = stock[runs]
-    return torch.stack([exposed(gray, rng), recess.expand_as(gray)], 1), steps, blur_mm
+    channels = [
+        part.reshape(-1, RAYS, STEPS) for part in (exposed(gray, rng), recess.expand_as(gray))
+    ]
+    return torch.stack(channels, 1), steps.view(-1, RAYS), blur_mm.view(-1, RAYS)

@@ -12,12 +12,14 @@ from inspector.training.job import Job, helper_network
 from inspector.training.loop import Batch, Lesson
 from inspector.training.map_batches import MAP_SCALE, map_batch, map_rows
 from inspector.training.map_network import MapNetwork, map_loss
-from inspector.training.panel_scenes import panel_scene
+from inspector.training.panel_scenes import panel_scene, sides_scene
 from inspector.training.recipe import Recipe
-from inspector.training.stock import Rows, Supply
+from inspector.training.stock import Rows, Supply, joined
 from inspector.vision.description import Description, Ground, Task
 
 _STEPS = 40_000
+_BLANKS = 2
+"""For each scene of a panel."""
 _CAPACITIES = {"scenes": 20_000, "rays": 10_000_000}
 
 
@@ -30,7 +32,9 @@ class PanelSource:
     def __call__(self, rng: Rng) -> Mapping[str, Rows]:
         scene = panel_scene(self.backdrops, rng)
         mapper = helper_network(self.models / "map.onnx", Task.MAP)
-        return {"scenes": map_rows(scene, rng), "rays": ray_rows(scene, mapper, rng)}
+        blanks = [sides_scene(self.backdrops, rng) for _ in range(_BLANKS)]
+        rays = joined([ray_rows(each, mapper, rng) for each in (scene, *blanks)])
+        return {"scenes": map_rows(scene, rng), "rays": rays}
 
 
 def train_map(job: Job, backdrops: Backdrops) -> list[Path]:

@@ -21,7 +21,8 @@ from inspector.training.backdrops import Backdrops
 from inspector.training.scenes import as_jpeg, litter_rim
 
 SCENE_MM = 160.0
-_PITCH_SHARES = (0.17, 0.68, 0.15)
+_BLANK_MM = 44.0
+_PITCH_SHARES = (0.22, 0.65, 0.13)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,10 +50,7 @@ class PanelScene:
 
 
 def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
-    x_mm = spread(rng, *((0.16, 0.24), (0.24, 0.42), (0.42, 0.72))[rng.choice(3, p=_PITCH_SHARES)])
-    aspect = spread(rng, 0.8, 1.25) if rng.random() < 0.7 else spread(rng, 0.55, 1.9)
-    canvas = backdrops.canvas(SCENE_MM, Scale(x_mm, min(max(x_mm * aspect, 0.16), 0.75)), rng)
-    lamp = float(rng.choice([-1, 1]) * np.pi / 2 + rng.normal(0, rng.choice([0.02, 0.3])))
+    canvas, lamp = backdrops.canvas(SCENE_MM, _scale(rng), rng), _lamp(rng)
     body = _body(canvas, rng)
     recesses = _recesses(canvas, body, lamp, rng)
     machined = shapely.union_all([recesses, *_chips(canvas, body, rng)])
@@ -60,6 +58,37 @@ def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
     labels: BaseGeometry = shapely.Polygon()
     if rng.random() < 0.4:
         labels = marks.sticker(canvas, canvas.anywhere(rng), rng, rng.choice([18, 30]))
+    return _scanned(canvas, body, machined, labels, backdrops, lamp, rng)
+
+
+def sides_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
+    """A small blank with all four sides in view. Every position is measured from such sides."""
+    canvas = backdrops.canvas(_BLANK_MM + 26, _scale(rng), rng)
+    blank = shapely.box(13, 13, 13 + _BLANK_MM, 13 + _BLANK_MM)
+    body = translate(rotate(blank, rng.normal(0, rng.choice([0.3, 3]))), *rng.random(2))
+    return _scanned(canvas, body, shapely.Polygon(), shapely.Polygon(), backdrops, _lamp(rng), rng)
+
+
+def _scale(rng: Rng) -> Scale:
+    x_mm = spread(rng, *((0.16, 0.24), (0.24, 0.42), (0.42, 0.72))[rng.choice(3, p=_PITCH_SHARES)])
+    aspect = spread(rng, 0.8, 1.25) if rng.random() < 0.7 else spread(rng, 0.55, 1.9)
+    return Scale(x_mm, min(max(x_mm * aspect, 0.16), 0.75))
+
+
+def _lamp(rng: Rng) -> float:
+    return float(rng.choice([-1, 1]) * np.pi / 2 + rng.normal(0, rng.choice([0.02, 0.3])))
+
+
+def _scanned(
+    canvas: Canvas,
+    body: BaseGeometry,
+    machined: BaseGeometry,
+    labels: BaseGeometry,
+    backdrops: Backdrops,
+    lamp: float,
+    rng: Rng,
+) -> PanelScene:
+    """The painted face with its edges, on a belt and through a camera."""
     belt = worn_belt(canvas, body, rng) if rng.random() < 0.6 else new_belt(canvas, rng)
     if rng.random() < 0.15:
         belt.light[:] *= backdrops.weave(belt, rng)
@@ -68,7 +97,7 @@ def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
     if not plain:
         finish_edges(canvas, body, machined, lamp, rng)
     lay_on_belt(canvas, body, belt, lamp, rng, plain=plain)
-    for _ in range(rng.poisson(2)):  # crumbs and fibres cling to edges
+    for _ in range(rng.poisson(canvas.size_mm[0] / 80)):  # crumbs and fibres cling to edges
         at_mm = _on_edge(machined if rng.random() < 0.5 and machined.area else body, canvas, rng)
         (marks.dust, marks.dust, marks.fibres)[rng.integers(3)](canvas, at_mm, rng)
 
@@ -76,7 +105,8 @@ def panel_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
     canvas.light[:] *= lighting
     if rng.random() < 0.35:
         _veil(canvas, rng)
-    blur_px = spread(rng, 0.4, 1.2) if rng.random() < 0.85 else spread(rng, 0.3, 1.6) / x_mm
+    is_sharp = rng.random() < 0.85
+    blur_px = spread(rng, 0.4, 1.2) if is_sharp else spread(rng, 0.3, 1.6) / canvas.scale.x
     pixels = canvas.develop(rng, blur_px, spread(rng, 0.4, 5))
     if rng.random() < 0.15:
         pixels = as_jpeg(pixels, rng)

@@ -24,6 +24,10 @@ _SCENES_AT_ONCE = 4
 _IDLE_CORES = max(1, (os.cpu_count() or 1) - 1) if DEVICE.type == "cuda" else 0
 
 
+def joined(parts: Sequence[Rows]) -> Rows:
+    return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
+
+
 class Stock:
     """The latest examples of one kind."""
 
@@ -96,7 +100,7 @@ class Supply:
     def _add(self, scenes: Sequence[Mapping[str, Rows]]) -> None:
         for name, stock in self._stocks.items():
             if parts := [scene[name] for scene in scenes if name in scene]:
-                stock.add(tuple(map(np.concatenate, zip(*parts, strict=True))))
+                stock.add(joined(parts))
 
 
 _source_of_this_worker: list[Source] = []
