@@ -8,8 +8,8 @@ from inspector.training.samples import Sample
 from inspector.vision.holes import propose, refine
 from inspector.vision.network import Network
 
-_MOST_TRIED = 10
-_EASY_COPIES, _HARD_COPIES = 0.4, 8.0
+_MOST_TRIED = 16
+_EASY_COPIES, _HARD_COPIES = 0.6, 6.0
 
 
 def mine_decoys(sample: Sample, coarse: Network, fine: Network, rng: Rng) -> Floats:

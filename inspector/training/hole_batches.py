@@ -17,7 +17,7 @@ _COARSE_CROP_PX = 160
 _MOST_BOXES = 128
 _MOST_HOLES, _GUESSES = 24, 4
 """From one image, and for each hole."""
-_COARSE_BATCH, _HOLES_IN_BATCH, _DECOYS_IN_BATCH = (n * BATCH_FACTOR for n in (8, 44, 20))
+_COARSE_BATCH, _HOLES_IN_BATCH, _DECOYS_IN_BATCH = (n * BATCH_FACTOR for n in (8, 40, 24))
 
 
 def coarse_rows(sample: Sample, rng: Rng) -> Rows:

@@ -23,13 +23,13 @@ from inspector.training.loop import Batch, Lesson
 from inspector.training.recipe import Recipe
 from inspector.training.rim_network import RimNetwork, rim_loss
 from inspector.training.samples import Sample
-from inspector.training.scenes import hole_scene, rendered
+from inspector.training.scenes import hole_scene, print_scene, rendered
 from inspector.training.stock import Rows, Supply
 from inspector.vision.description import Description, Task
 
 _STEPS = 40_000
 _CAPACITIES = {"scenes": 20_000, "holes": 600_000, "decoys": 300_000}
-_SITE_SHARE, _WOOD_SHARE = 0.4, 0.15
+_SITE_SHARE, _WOOD_SHARE, _PRINT_SHARE = 0.4, 0.15, 0.35
 _UNET_SCENES, _UNET_CROP_PX = 10_000, 128
 
 
@@ -54,7 +54,7 @@ class HoleSource:
         for samples, share in ((self.site, _SITE_SHARE), (self.backdrops.wood, _WOOD_SHARE)):
             if samples and rng.random() < share:
                 return samples[int(rng.integers(len(samples)))]
-        return hole_scene(self.backdrops, rng)
+        return (print_scene if rng.random() < _PRINT_SHARE else hole_scene)(self.backdrops, rng)
 
 
 def train_holes(job: Job, site: Sequence[Sample], backdrops: Backdrops) -> list[Path]:

@@ -26,6 +26,7 @@ from inspector.training.samples import Sample
 Scene = TypeVar("Scene")
 
 HOLE_SCENE_MM = 104.0
+_BOLD = 0.13
 _LENGTHS_MM = {
     DefectKind.PINHOLE: (1.5, 8),
     DefectKind.DECAY: (15, 90),
@@ -77,6 +78,15 @@ def hole_scene(backdrops: Backdrops, rng: Rng) -> Sample:
     canvas.light[:] *= lighting * (spread(rng, 0.5, 1.3) if rng.random() < 0.4 else 1)
     pixels = canvas.develop(rng, spread(rng, 0.3, 1.8), spread(rng, 0.5, 6))
     return Sample(as_jpeg(pixels, rng) if rng.random() < 0.3 else pixels, canvas.scale, rims=rims)
+
+
+def print_scene(backdrops: Backdrops, rng: Rng) -> Sample:
+    """The boldest of a few decors, with no hole in it."""
+    scale = Scale(*[spread(rng, 0.25, 0.45)] * 2)
+    canvas = max(
+        (backdrops.canvas(HOLE_SCENE_MM, scale, rng) for _ in range(3)), key=Canvas.contrast
+    )
+    return Sample(canvas.develop(rng, spread(rng, 0.5, 1.6), spread(rng, 0.5, 4)), scale)
 
 
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
@@ -162,6 +172,8 @@ def _drill_some(
     rims = []
     least_mm = max(least_mm, 5 * max(canvas.scale))
     lamp = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.35)
+    # In a bold print, a worn hole is one more blotch, and would teach that any blotch is a hole.
+    worn_share = 0.5 if canvas.contrast() < _BOLD else 0.05
     sizes_mm = [spread(rng, least_mm, 20 if rng.random() < 0.8 else 68) for _ in range(count)]
     for diameter_mm in sorted(sizes_mm, reverse=True):
         # A wrong scale or a slipping encoder makes ovals.
@@ -171,7 +183,7 @@ def _drill_some(
         if at_mm := floor.claim((size_mm[0] / 2 + 0.7, size_mm[1] / 2 + 0.7), rng):
             if rng.random() < 0.3:
                 litter_rim(canvas, at_mm, diameter_mm, rng)
-            light, worn = lamp + rng.normal(0, 0.2), rng.random() < 0.5
+            light, worn = lamp + rng.normal(0, 0.2), rng.random() < worn_share
             rims.append(drill(canvas, at_mm, size_mm, light, rng, worn=worn))
             if rng.random() < 0.04:
                 marks.dust(canvas, at_mm, rng)

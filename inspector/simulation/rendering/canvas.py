@@ -88,6 +88,12 @@ class Canvas:
         """The usual gray."""
         return max(float(np.median(self.light[::16, ::16])), 10.0)
 
+    def contrast(self) -> float:
+        """How much the gray varies within a few millimetres, as a share of it."""
+        step = max(1, round(3 / self.scale.x))
+        levels = np.log(np.maximum(self.light[::step, ::step], 0) + 6)
+        return float(sum(np.diff(levels, axis=axis).std() for axis in (0, 1)) / 8**0.5)
+
     def anywhere(self, rng: Rng) -> tuple[float, float]:
         width_mm, height_mm = self.size_mm
         return rng.uniform(0, width_mm - self.scale.x), rng.uniform(0, height_mm - self.scale.y)
