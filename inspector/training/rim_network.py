@@ -50,7 +50,7 @@ def rim_loss(network: nn.Module, pixels: Tensor, truth: Tensor) -> Tensor:
     rim_logits, hole_logits = network(pixels)
     is_hole = (torch.arange(len(pixels), device=pixels.device) < len(truth)).float()
     # A panel offers hundreds of look-alikes for each hole.
-    kind_loss = functional.binary_cross_entropy_with_logits(hole_logits, is_hole, 4 - 3 * is_hole)
+    kind_loss = functional.binary_cross_entropy_with_logits(hole_logits, is_hole, 3 - 2 * is_hole)
     log_likelihood = rim_logits[: len(truth)].log_softmax(2)
     grid = torch.arange(STEPS, device=pixels.device)
     wanted = (1 - (grid - truth[..., None]).abs()).clamp(min=0)

@@ -26,7 +26,7 @@ from inspector.training.samples import Sample
 Scene = TypeVar("Scene")
 
 HOLE_SCENE_MM = 104.0
-_BOLD = 0.13
+_BOLD = 0.11
 _LENGTHS_MM = {
     DefectKind.PINHOLE: (1.5, 8),
     DefectKind.DECAY: (15, 90),

@@ -92,7 +92,7 @@ class Canvas:
         """How much the gray varies within a few millimetres, as a share of it."""
         step = max(1, round(3 / self.scale.x))
         levels = np.log(np.maximum(self.light[::step, ::step], 0) + 6)
-        return float(sum(np.diff(levels, axis=axis).std() for axis in (0, 1)) / 8**0.5)
+        return max(float(np.median(np.abs(np.diff(levels, axis=axis)))) for axis in (0, 1))
 
     def anywhere(self, rng: Rng) -> tuple[float, float]:
         width_mm, height_mm = self.size_mm
