@@ -16,10 +16,14 @@ FIRST_MM = 160.0
 _BLACK = 3
 """Nothing can be told to be darker than a gray level under this."""
 _DIMMEST_FACE, _SATURATED, _MOST_SATURATED = 12, 254, 0.15
+_LIT_FACE = 3 * _DIMMEST_FACE
+"""What is darker may be belt in the panel's shadow or its glow."""
 _BANDS, _BAND_ROWS = 32, 6
 _WIDEST_SPECK_MM, _WIDEST_DIRT_MM = 3.0, 60.0
 _FLANK_MM = 5.0
 _SPECK_GAIN, _BLIND_GAIN = 0.88, 0.3
+_CLEAR_DIP = 7.0
+"""In median deviations of the empty belt's columns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +39,12 @@ class Specks:
         shadows = 1 - _gains(bands, around)
         passed = bands / np.maximum(around, 1)
         # The panel passes under a speck. A stripe of the belt beside it stays as dark as it was.
-        on_panel = _has_changed(around) & _has_changed(bands)
+        on_panel = _has_changed(around) & _has_changed(bands) & (around >= _LIT_FACE)
         shadows[(on_panel & (passed < 1 - shadows / 2)).sum(0) < 3] = 0
+        # A crack or a groove that runs with the belt passes some dip of the belt's noise.
+        on_belt = np.average(passed, 0, np.logical_and.accumulate(~_has_changed(around)))
+        dips = np.median(on_belt) - on_belt
+        shadows[dips < _CLEAR_DIP * np.median(np.abs(dips))] = 0
         if not shadows.any():
             return cls(np.empty(0, np.intp), np.empty(0))
         # Straight grain that runs with the belt makes many such lines. A speck stands alone.

@@ -69,6 +69,14 @@ def test_a_speck_is_taken_out_and_reported(inspect, seed):
     assert (result.reasons, result.defects, result.specks_px) == ((), (), (221,))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_line_along_the_whole_panel_is_not_wiped_out_as_a_speck(seed):
+    scene = Scene(belt=8).panel((160, 280), 180)
+    for x_mm in (-50, -10, 30):
+        scene.paint(x_mm, -140, x_mm + 1.6, 140, 110)
+    assert Specks.of(scene.scan(noise=2, seed=seed), scene.scale).middles_px() == ()
+
+
 def test_neither_a_stripe_of_the_belt_nor_a_cut_along_the_whole_panel_is_dirt(vision):
     scene = Scene(belt=40).rail(-110, -108, 5).rail(10, 12, 5).panel((160, 200), 180)
     pixels = scene.paint(-40, -100, -38, 100, 60).scan()
