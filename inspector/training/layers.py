@@ -28,24 +28,19 @@ class Residual(nn.Module):
         return functional.relu(features + self.body(features))
 
 
-def on_log_scale(pixels: Tensor) -> Tensor:
-    """There, a change of exposure is only an offset."""
-    return torch.log(pixels.float() + 6.0) - 4.5
-
-
 class Stem(nn.Module):
-    """Gray levels to features."""
+    """Gray levels to features. On a log scale, a change of exposure is only an offset."""
 
     def __init__(self, maps: int, size: int, stride: int, channels: int = 1) -> None:
         super().__init__()
         self.filters = nn.Conv2d(channels, maps, size, stride, (size - stride) // 2, bias=False)
         self.norm = nn.BatchNorm2d(maps)
-        with torch.no_grad():  # start blind to the exposure, which would drown the texture
+        with torch.no_grad():  # start blind to that offset, which would drown the texture
             self.filters.weight -= self.filters.weight.mean((2, 3), keepdim=True)
 
     def forward(self, pixels: Tensor) -> Tensor:
         with torch.autocast(pixels.device.type, enabled=False):  # half precision blurs gray levels
-            features = self.filters(on_log_scale(pixels))
+            features = self.filters(torch.log(pixels.float() + 6.0) - 4.5)
         return functional.relu(self.norm(features))
 
 

@@ -4,53 +4,42 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inspector.training.layers import Residual, Rise, conv, on_log_scale
+from inspector.training.layers import Residual, Rise, Stem, conv
 from inspector.vision.description import Ground
 
 _ORDINARY_LOSS = 0.15
 
 
-class _BeltStem(nn.Module):
-    """Features of the scan against the empty belt, which is read once for all rows."""
-
-    def __init__(self, maps: int) -> None:
-        super().__init__()
-        self.scan = nn.Conv2d(1, maps, 8, 4, 2, bias=False)
-        self.belt = nn.Conv2d(1, maps, (1, 8), (1, 4), (0, 2), bias=False)
-        self.norm = nn.BatchNorm2d(maps)
-        with torch.no_grad():  # most filters start on texture, and a few on gray levels
-            self.scan.weight -= self.scan.weight.mean((2, 3), keepdim=True)
-            self.belt.weight.zero_()
-            for index, (scan, belt) in enumerate([(1, 1), (1, -1), (-1, 1), (-1, -1)] * 2):
-                self.scan.weight[index] += scan * 0.02
-                self.belt.weight[index] += belt * 0.16
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        with torch.autocast(pixels.device.type, enabled=False):
-            scan, belt = on_log_scale(pixels[:, :1]), on_log_scale(pixels[:, 1:, :1])
-            features = self.scan(scan) + self.belt(belt)
-        return functional.relu(self.norm(features.contiguous(memory_format=torch.channels_last)))
-
-
 class MapNetwork(nn.Module):
-    """Takes the scan and, as a second channel, the empty belt of each column.
-
-    It has wide layers on a coarse grid, which in int8 cost less than narrow ones on a fine grid.
-    """
+    """Takes the scan and, as a second channel, the empty belt of each column."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_BeltStem(48), conv(48, 48))
-        self.middle = nn.Sequential(conv(48, 64, 2), Residual(64))
-        self.deep = nn.Sequential(conv(64, 96, 2), Residual(96), Residual(96), Residual(96))
-        self.to_middle, self.to_fine = Rise(96, 64, 64), Rise(64, 48, 48)
-        self.head = nn.Conv2d(48, len(Ground) * 4, 1)
+        self.stem = Stem(16, size=6, stride=2, channels=2)
+        self.stages = nn.ModuleList(
+            [
+                nn.Sequential(conv(16, 32, 2), conv(32, 32)),
+                nn.Sequential(conv(32, 48, 2), conv(48, 48)),
+                nn.Sequential(conv(48, 64, 2), Residual(64), Residual(64)),
+            ]
+        )
+        with torch.no_grad():  # a stem starts blind to gray levels, which here tell much
+            self.stem.filters.weight[0] += 0.02
+            self.stem.filters.weight[1] += torch.tensor([0.02, -0.02])[:, None, None]
+            self.stem.filters.weight[2] += torch.tensor([-0.02, 0.02])[:, None, None]
+        self.rises = nn.ModuleList([Rise(64, 48, 48), Rise(48, 32, 32), Rise(32, 16, 16)])
+        self.head = nn.Conv2d(16, len(Ground), 1)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        fine = self.fine(pixels)
-        middle = self.middle(fine)
-        merged = self.to_fine(self.to_middle(self.deep(middle), middle), fine)
-        return functional.pixel_shuffle(self.head(merged), 2)
+        features = self.stem(pixels)
+        skips = []
+        for stage in self.stages:
+            skips.append(features)
+            features = stage(features)
+        for rise in self.rises:
+            features = rise(features, skips.pop())
+        logits: Tensor = self.head(features)
+        return logits
 
 
 def map_loss(network: nn.Module, pixels: Tensor, shares: Tensor) -> Tensor:

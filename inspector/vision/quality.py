@@ -22,7 +22,7 @@ _BANDS, _BAND_ROWS = 32, 6
 _WIDEST_SPECK_MM, _WIDEST_DIRT_MM = 3.0, 60.0
 _FLANK_MM = 5.0
 _SPECK_GAIN, _BLIND_GAIN = 0.88, 0.3
-_CLEAR_DIP = 7.0
+_CLEAR_DIP = 6.0
 """In median deviations of the empty belt's columns."""
 
 
