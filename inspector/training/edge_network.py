@@ -61,4 +61,4 @@ def edge_loss(network: nn.Module, pixels: Tensor, steps: Tensor, blur_mm: Tensor
     peak = (edge_logits - 1e4 * (away.abs() > PEAK_STEPS)).softmax(2)
     drift = ((peak * away).sum(2) * present).unflatten(1, (-1, 16)).mean(2).abs()
     # Some edges nobody could place. They must not drown out the others.
-    return torch.log1p((loss.unflatten(1, (-1, 16)).mean(2) + 4 * drift) / 3).mean()
+    return torch.log1p((loss.unflatten(1, (-1, 16)).mean(2) + 4 * drift) / 6).mean()

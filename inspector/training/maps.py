@@ -18,7 +18,7 @@ from inspector.training.stock import Rows, Supply, joined
 from inspector.vision.description import Description, Ground, Task
 
 _STEPS = 40_000
-_BLANKS = 2
+_BLANKS = 3
 """For each scene of a panel."""
 _CAPACITIES = {"scenes": 20_000, "rays": 10_000_000}
 
