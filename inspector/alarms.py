@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -23,7 +24,9 @@ class Alarm:
 class Alarms:
     """The active alarms. Safe to use from any thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_change: Callable[[str, Alarm | None], None] = lambda *_: None) -> None:
+        """`on_change` gets a code and its alarm, or None as that ends. It must return at once."""
+        self._on_change = on_change
         self._lock = threading.Lock()
         self._active: dict[str, Alarm] = {}
         self._events: set[str] = set()
@@ -36,6 +39,7 @@ class Alarms:
                 alarm = Alarm(code, message, remedy, blocking, datetime.now(UTC))
                 _log.warning("alarm %s: %s", code, message, extra={"alarm": code})
             self._active[code] = alarm
+            self._on_change(code, alarm)
 
     def report(self, code: str, message: str, remedy: str) -> None:
         """Something that has happened and is over. Its alarm stays until it is acknowledged."""
@@ -46,6 +50,7 @@ class Alarms:
         with self._lock:
             if self._active.pop(code, None):
                 _log.info("alarm %s cleared", code, extra={"alarm": code})
+                self._on_change(code, None)
 
     def acknowledge(self, code: str) -> bool:
         """Mark an alarm as seen, if it is active. It stays until its condition ends."""

@@ -24,6 +24,7 @@ from inspector.plc.polling import Poll
 from inspector.plc.registers import Flag, Gate, Signals, StateCode, alarm_bits
 from inspector.records.store import Records
 from inspector.stage import Periodic
+from inspector.station.alarm_log import AlarmLog
 from inspector.station.change_log import ChangeLog
 from inspector.station.config import LineConfig
 from inspector.station.data_folder import DataFolder
@@ -71,10 +72,13 @@ class Station:
         self._named: str | None = None
         self._starting_until = math.inf
         self._stopping = threading.Event()
-        self.alarms = Alarms()
         with ExitStack() as undo:
             self._folder = DataFolder(config.data_dir)
             undo.callback(self._folder.close)
+            self.alarm_log = AlarmLog(config.data_dir)
+            self.alarm_log.start()
+            undo.callback(self.alarm_log.close)
+            self.alarms = Alarms(self.alarm_log.note)
             Setup.of(config, config_file).save(config.data_dir)
             self.records = Records(config.data_dir, config.records, self.alarms)
             undo.callback(self.records.close)

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Scope
 
 from inspector.records.database import StorageError
-from inspector.web.api import drift, health, line, models, panels, parts, session
+from inspector.web.api import drift, health, line, models, panels, parts, recent_alarms, session
 from inspector.web.api.common import problems
 from inspector.web.context import Context
 from inspector.web.guard import Guard
@@ -50,7 +50,7 @@ def create_app(context: Context) -> ASGIApp:
         },
     )
     app.state.context = context
-    for subject in (line, panels, parts, drift, models, session):
+    for subject in (line, recent_alarms, panels, parts, drift, models, session):
         app.include_router(subject.router, prefix="/api/v1", responses=problems(503))
     app.include_router(health.router)
 
