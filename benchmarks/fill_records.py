@@ -8,6 +8,7 @@ import argparse
 import itertools
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,7 @@ from inspector.records.rows import Row
 
 YEAR = timedelta(days=365)
 PARTS = 2000
+PANELS_AN_ORDER = 400
 
 
 @cache
@@ -33,6 +35,12 @@ def row(part: int, causes: tuple[Cause, ...]) -> Row:
         verdict = Verdict.FAIL if faulty else Verdict.NOT_INSPECTED
     reasons = tuple(Reason(cause, cause.replace("_", " ")) for cause in causes)
     return Row.of(Result(verdict=verdict, part=f"part-{part:04}", reasons=reasons))
+
+
+def label(panel: int, part: int) -> dict[str, str]:
+    code, order = f"part-{part:04}", f"WO-{panel // PANELS_AN_ORDER}"
+    serial = f"SN{panel * 7919 % 100_000_000:08}"
+    return {"code": code, "barcode": f"{order}/{code}/{serial}", "serial": serial, "order": order}
 
 
 def fill(folder: Path, panels: int) -> None:
@@ -48,7 +56,8 @@ def fill(folder: Path, panels: int) -> None:
             at = start + YEAR * ((i + 1) / panels)
             found = tuple(all_causes[cause] for cause in causes[i][: reasons[i]])
             delivery = DeliveryState.TAKEN if i % 1000 else DeliveryState.MISSED
-            record_id = row(parts[i], found).insert(db, at, delivery, panel_id=i % 65536)
+            details = {"panel_id": i % 65536, **label(i, parts[i])}
+            record_id = row(parts[i], found).insert(db, at, delivery, **details)
             if i % 200 == 0:
                 review = (record_id, Mark.RIGHT, "benchmark", "", to_ms(at))
                 db.execute("INSERT INTO reviews VALUES (?, ?, ?, ?, ?)", review)
@@ -72,7 +81,11 @@ def time_queries(folder: Path) -> None:
         for span in spans
         for rest in itertools.product(parts, [None, *Verdict], causes, marks, deliveries)
     ]
+    texts = ["part-0777", "4711", "no such text", *label(4711, 0).values()]
+    searches = [replace(f, search=text) for f, text in zip(filters, itertools.cycle(texts))]
     calls = {
+        "search": [lambda t=t: history.page(Filter(search=t)) for t in texts] * 10,
+        "search, filtered": [lambda f=f: history.page(f) for f in searches],
         "first page": [lambda f=f: history.page(f) for f in filters],
         "deep page of 500": [
             lambda f=f: history.page(f, limit=500, before=50_000) for f in filters

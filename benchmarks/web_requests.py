@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from fill_records import YEAR, fill
+from fill_records import YEAR, fill, label
 
 from inspector.simulation import demo
 from inspector.simulation.line import SimulatedLine
@@ -46,7 +46,12 @@ def requests(panels: int) -> dict[str, list[tuple[str, dict]]]:
         [{}, {"mark": "right"}],
     )
     deep = {"limit": 500, "before": panels // 20}
+    labels = [label(n * panels // 40, 0) | {"plc": str(n * 997)} for n in range(40)]
+    texts = [text for each in labels for text in each.values()] + ["part-0777", "none"] * 10
+    narrowed = combinations(filters[::5], [{"search": text} for text in texts[100:105]])
     return {
+        "search": [("panels", {"search": text}) for text in texts],
+        "search, filtered": [("panels", where) for where in narrowed],
         "panels, filtered": [("panels", where) for where in filters],
         "panels, newest 500": [("panels", {"limit": 500})] * 40,
         "panels, deep 500": [("panels", where | deep) for where in filters],
@@ -69,6 +74,14 @@ def measure(client: httpx.Client) -> None:
                 client.get(path, params=query).raise_for_status().elapsed.total_seconds() * 1000
             )
         print(f"{name:20}" + "".join(f"{ms:8.1f}" for ms in np.percentile(took_ms, [50, 95, 100])))
+    month = (datetime.now(UTC) - timedelta(days=30)).isoformat()
+    for name, query in {
+        "shift": {},
+        "order": {"order": "WO-1"},
+        "period": {"since": month},
+    }.items():
+        reply = client.get(client.base_url.join(f"/reports/{name}"), params=query)
+        print(f"Report, {name}: {reply.raise_for_status().elapsed.total_seconds():.2f} s")
     started = time.perf_counter()
     since = (datetime.now(UTC) - YEAR / 20).isoformat()
     rows = client.get("panels.csv", params={"since": since}).content.count(b"\n") - 1

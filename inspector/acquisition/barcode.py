@@ -6,6 +6,7 @@ import termios
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 import serial
@@ -27,6 +28,33 @@ _SEPARATORS = re.compile("[\x1c-\x1f\x04]")
 _DISCONNECTED, _UNREADABLE = "barcode.disconnected", "barcode.unreadable"
 
 
+@dataclass(frozen=True, slots=True)
+class Barcode:
+    text: str
+    """The whole label."""
+    code: str | None
+    """Of the part. None if the labels only trace panels, and something else names their part."""
+    serial: str | None = None
+    order: str | None = None
+
+    @classmethod
+    def parse(cls, label: str, pattern: re.Pattern[str]) -> "Barcode | None":
+        """The groups `serial` and `order` give those, and `part` or else the first other the code.
+
+        None if the label does not fit the pattern.
+        """
+        if not (found := pattern.fullmatch(label)):
+            return None
+        named = {name.lower(): number for name, number in pattern.groupindex.items()}
+        traced = {name: named[name] for name in ("serial", "order") if name in named}
+        others = (n for n in range(1, pattern.groups + 1) if n not in traced.values())
+        part = named.get("part") or next(others, None if traced else 0)
+        if part is not None and not found[part]:
+            return None
+        fields = {name: (found[number] or "").strip() or None for name, number in traced.items()}
+        return cls(label, None if part is None else found[part], **fields)
+
+
 class BarcodeSettings(Settings):
     port: str = Field(min_length=1)
     """A device such as /dev/ttyUSB0."""
@@ -35,7 +63,7 @@ class BarcodeSettings(Settings):
     parity: Literal["N", "E", "O"] = "N"
     stop_bits: Literal[1, 2] = 1
     pattern: re.Pattern[str] = re.compile(".+")
-    """A whole label must match. Its first group, if it has one, is the part code."""
+    """A whole label must match. See `Barcode.parse` for its groups."""
     no_read: tuple[str, ...] = ("NOREAD", "NO READ", "NR", "ERROR", "?")
     """What the reader sends when it was triggered and saw no label, in any letter case."""
     reconnect_s: PositiveFloat = 1.0
@@ -43,11 +71,14 @@ class BarcodeSettings(Settings):
 
 class BarcodeReader(Stage):
     def __init__(
-        self, settings: BarcodeSettings, alarms: Alarms, on_code: Callable[[str, float], None]
+        self,
+        settings: BarcodeSettings,
+        alarms: Alarms,
+        on_barcode: Callable[[Barcode, float], None],
     ) -> None:
-        """`on_code` gets each part code and its time.monotonic(), on the reader's thread."""
+        """`on_barcode` gets each barcode and its time.monotonic(), on the reader's thread."""
         super().__init__("barcode")
-        self._settings, self._alarms, self._on_code = settings, alarms, on_code
+        self._settings, self._alarms, self._on_barcode = settings, alarms, on_barcode
         self._no_read = {word.casefold() for word in settings.no_read}
         self.connected = threading.Event()
 
@@ -108,16 +139,14 @@ class BarcodeReader(Stage):
         ):
             self._complain(f"sent the garbled text {message!r:.60}")
             return
-        found = self._settings.pattern.fullmatch(label)
-        code = found and found[1 if found.re.groups else 0]
-        if not code:
+        if not (barcode := Barcode.parse(label, self._settings.pattern)):
             self._complain(f"read {label!r:.60}, which does not match the pattern")
             return
         self._alarms.clear(_UNREADABLE)
         try:
-            self._on_code(code, time.monotonic())
+            self._on_barcode(barcode, time.monotonic())
         except Exception:
-            _log.exception("the part code %r was not taken", code)
+            _log.exception("the barcode %r was not taken", label)
 
     def _complain(self, problem: str) -> None:
         self._alarms.set(

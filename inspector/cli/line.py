@@ -122,6 +122,8 @@ def _check(path: Path, config: "LineConfig") -> None:
     from inspector.station.unmatched import REMEDY, has_rules, unmatched_rules, unused_grades
 
     config.geometry.load()
+    if config.mqtt:
+        config.mqtt.check_files()
     problems = [config.web.lockout] if config.web.lockout else []
     if has_rules(config):
         try:

@@ -111,7 +111,7 @@ def check_disk(folder: Path, settings: RecordsSettings) -> Check:
         )
     usage = shutil.disk_usage(existing)
     free = f"{usage.free / GB:.1f} of {usage.total / GB:.0f} GB are free for {folder}"
-    wanted_gb = settings.results_gb + settings.images_gb + settings.recent_images_gb
+    wanted_gb = settings.total_gb
     if usage.free < settings.min_free_gb * GB / 2:
         return Check("disk", Status.FAILED, f"Only {free}", "Free some space, or move data_dir.")
     if usage.total < wanted_gb * GB:

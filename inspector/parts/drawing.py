@@ -13,6 +13,10 @@ _INK, _BOARD, _FAR, _CUT, _DOUBT = "#1f2937", "#f3e9d7", "#2563eb", "#c9b48c", "
 
 
 def draw_svg(template: Template) -> str:
+    return ElementTree.tostring(draw(template), encoding="unicode")
+
+
+def draw(template: Template) -> ElementTree.Element:
     """Through holes are filled, blind ones open, and what is on the bottom face is dashed."""
     length, width = template.length_mm, template.width_mm
     unit = max(length, width) / 60
@@ -72,7 +76,7 @@ def draw_svg(template: Template) -> str:
     add(svg, "text", x=0, y=-1.5 * unit, fill=_INK).text = f"{name}, {size} mm"
     add(svg, "text", x=-1.5 * unit, y=width + 1.6 * unit, fill=_INK).text = "0, 0"
     add(svg, "text", x=0, y=width + 3.8 * unit, fill=_INK).text = legend
-    return ElementTree.tostring(svg, encoding="unicode")
+    return svg
 
 
 def _path(shape: BaseGeometry) -> str:

@@ -29,6 +29,7 @@ class Shelf(StrEnum):
     """How long an image stays."""
 
     RECENT = "recent"
+    THUMBNAILS = "thumbnails"
     ARCHIVE = "archive"
     MARKED = "marked"
 
@@ -122,7 +123,8 @@ class Archive:
             settings.lossless_scans == "rejects" and rejected
         )
         shelf = Shelf.ARCHIVE if rejected or sampled or lossless else Shelf.RECENT
-        yield pictures.whole("preview.jpg", ImageKind.PREVIEW, pixels), shelf
+        yield pictures.whole(pictures.PREVIEW, ImageKind.PREVIEW, pixels), shelf
+        yield pictures.whole(pictures.THUMBNAIL, ImageKind.PREVIEW, pixels), Shelf.THUMBNAILS
         # Retention holds the free space at min_free_gb. Far below that, it has nothing to delete.
         if shutil.disk_usage(self._database.folder).free < settings.min_free_gb * GB / 2:
             return

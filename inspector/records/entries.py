@@ -39,6 +39,9 @@ class Filter:
     cause: Cause | None = None
     mark: Mark | None = None
     delivery: DeliveryState | None = None
+    search: str | None = None
+    """A whole barcode, serial, order, part name or code, or the PLC's number. A-Z match a-z."""
+    order: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +56,11 @@ class PanelSummary:
     panel_id: int | None
     """The PLC's number for the panel."""
     code: str | None
-    """The part code or barcode that came with it."""
+    """The part code that came with it, from the PLC or from its barcode."""
+    barcode: str | None
+    """The whole label, with its separators."""
+    serial: str | None
+    order: str | None
     observing: bool
     delivery: DeliveryState
     bypassed: bool
@@ -120,6 +127,15 @@ class Statistics:
     """`passed` among all panels; None without panels."""
     causes: list[CauseCount]
     """Commonest first. A panel counts once under each of its causes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Breakdown:
+    overall: Statistics
+    by_part: dict[str | None, Statistics]
+    """None stands for the panels whose part is not known."""
+    first_at: datetime | None
+    last_at: datetime | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -12,8 +13,9 @@ from typing import Any
 from inspector.judgement.result import Verdict
 from inspector.judgement.rules import Evidence
 from inspector.reasons import Cause
-from inspector.records.database import MAX_ID, Reader, from_ms, storable, to_ms, valid_id
+from inspector.records.database import MAX_ID, Reader, from_ms, storable, valid_id
 from inspector.records.entries import (
+    Breakdown,
     CauseCount,
     DeliveryState,
     Filter,
@@ -27,17 +29,21 @@ from inspector.records.entries import (
     Statistics,
 )
 from inspector.records.evidence import read_evidence
+from inspector.records.filters import ids_between, matching_ids, span_ms
+from inspector.records.pictures import PREVIEW, THUMBNAIL
 from inspector.records.rows import unzip_result
 from inspector.records.schema import HOUR_MS
 
 _SUMMARIES = """
-    SELECT id, p.at_ms, verdict, part, causes, message, panel_id, code, observing, delivery,
-        bypassed, mark
+    SELECT id, p.at_ms, verdict, part, causes, message, panel_id, code, barcode, serial,
+        order_number, observing, delivery, bypassed, mark
     FROM panels p LEFT JOIN reviews USING (id)
-    -- Stands in for the two columns in records that no station has upgraded yet.
-    NATURAL LEFT JOIN (SELECT 'unknown' AS delivery, 0 AS bypassed)
+    -- Stands in for the later columns in records that no station has upgraded yet.
+    NATURAL LEFT JOIN (
+        SELECT 'unknown' AS delivery, 0 AS bypassed, NULL AS barcode, NULL AS serial,
+            NULL AS order_number)
 """
-_FOREVER_MS = 2**60
+_GROUP = "verdict, causes, count(*), sum(verdict = 'pass' AND delivery = 'missed'), sum(bypassed)"
 _ALL = Filter()
 _MISSED, _BYPASSED = "missed", "bypassed"
 """The labels of the tallies that are neither a verdict nor a cause."""
@@ -73,6 +79,16 @@ class History:
             ).fetchone()
             return _matches(db, where, record_id, pending, limit, "ASC")
 
+    def rejects(self, where: Filter = _ALL, *, limit: int = 50) -> list[PanelSummary]:
+        """The newest that did not pass, or whose pass the PLC missed."""
+        kinds = (
+            replace(where, verdict=Verdict.FAIL),
+            replace(where, verdict=Verdict.NOT_INSPECTED),
+            replace(where, verdict=Verdict.PASS, delivery=DeliveryState.MISSED),
+        )
+        panels = [panel for kind in kinds for panel in self.page(kind, limit=limit).panels]
+        return sorted(panels, key=lambda panel: -panel.id)[:limit]
+
     def stream(self, where: Filter = _ALL) -> Iterator[PanelSummary]:
         """Every match, newest first. A slow consumer, on any thread, holds nothing open."""
         before: int | None = MAX_ID
@@ -93,14 +109,17 @@ class History:
             review = db.execute(
                 "SELECT mark, author, note, at_ms FROM reviews WHERE id = ?", key
             ).fetchone()
+        kept = {
+            name: Image(name, ImageKind(kind), tuple(json.loads(box)))
+            for name, kind, box in images
+            if image_file(self._reader.folder, record_id, name).is_file()
+        }
+        if PREVIEW in kept:  # Clients expect one preview, and want the best.
+            kept.pop(THUMBNAIL, None)
         return Panel(
             _summary(row),
             unzip_result(zipped),
-            [
-                Image(name, ImageKind(kind), tuple(json.loads(box)))
-                for name, kind, box in images
-                if image_file(self._reader.folder, record_id, name).is_file()
-            ],
+            list(kept.values()),
             review and Review(Mark(review[0]), review[1], review[2], from_ms(review[3])),
         )
 
@@ -137,7 +156,7 @@ class History:
     def statistics(
         self, since: datetime | None = None, until: datetime | None = None, part: str | None = None
     ) -> Statistics:
-        since_ms, until_ms = _span_ms(since, until)
+        since_ms, until_ms = span_ms(since, until)
         part = storable(part) or ""
         # Whole hours come from the tallies; only the two ends are counted panel by panel.
         whole_since = min(-(-since_ms // HOUR_MS) * HOUR_MS, until_ms)
@@ -146,90 +165,55 @@ class History:
             counts = _tallied(db, whole_since // HOUR_MS, whole_until // HOUR_MS, part)
             counts += _counted(db, since_ms, whole_since, part)
             counts += _counted(db, max(whole_until, since_ms), until_ms, part)
-        total = sum(counts[verdict] for verdict in Verdict)
-        passed = counts[Verdict.PASS] - counts[_MISSED]
-        causes = [CauseCount(cause, counts[cause]) for cause in Cause if counts[cause]]
-        return Statistics(
-            total=total,
-            passed=passed,
-            missed=counts[_MISSED],
-            failed=counts[Verdict.FAIL],
-            not_inspected=counts[Verdict.NOT_INSPECTED],
-            bypassed=counts[_BYPASSED],
-            yield_percent=100 * passed / total if total else None,
-            causes=sorted(causes, key=lambda count: -count.panels),
+        return _statistics(counts)
+
+    def breakdown(self, where: Filter) -> Breakdown:
+        """Unlike `statistics`, it takes any filter, and a time that grows with the matches."""
+        with self._reader.read() as db:
+            ids, values = matching_ids(db, where)
+            rows = db.execute(
+                f"SELECT part, min(at_ms), max(at_ms), {_GROUP} FROM panels WHERE id IN ({ids})"
+                " GROUP BY part, verdict, causes",
+                values,
+            ).fetchall()
+        overall: Counter[str] = Counter()
+        by_part: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+        for part, _, _, *group in rows:
+            by_part[part].update(counts := _labelled(*group))
+            overall.update(counts)
+        return Breakdown(
+            _statistics(overall),
+            {part: _statistics(counts) for part, counts in by_part.items()},
+            min((from_ms(row[1]) for row in rows), default=None),
+            max((from_ms(row[2]) for row in rows), default=None),
         )
+
+
+def _statistics(counts: Counter[str]) -> Statistics:
+    total = sum(counts[verdict] for verdict in Verdict)
+    passed = counts[Verdict.PASS] - counts[_MISSED]
+    causes = [CauseCount(cause, counts[cause]) for cause in Cause if counts[cause]]
+    return Statistics(
+        total=total,
+        passed=passed,
+        missed=counts[_MISSED],
+        failed=counts[Verdict.FAIL],
+        not_inspected=counts[Verdict.NOT_INSPECTED],
+        bypassed=counts[_BYPASSED],
+        yield_percent=100 * passed / total if total else None,
+        causes=sorted(causes, key=lambda count: -count.panels),
+    )
 
 
 def _matches(
     db: sqlite3.Connection, where: Filter, after: int, before: int | None, limit: int, order: str
 ) -> list[PanelSummary]:
-    since_ms, until_ms = _span_ms(where.since, where.until)
-    first, last = _ids_between(db, since_ms, until_ms)
-    values = {
-        "since": since_ms,
-        "until": until_ms,
-        "first": max(first, valid_id(after + 1)),
-        "last": last if before is None else min(last, valid_id(before - 1)),
-        "part": storable(where.part),
-        "cause": where.cause,
-        "mark": where.mark,
-        "delivery": where.delivery,
-        "limit": limit,
-    }
-    ids = f"{_matching_ids(where)} ORDER BY 1 {order} LIMIT :limit"
-    rows = db.execute(f"{_SUMMARIES} WHERE id IN ({ids}) ORDER BY id {order}", values)
+    ids, values = matching_ids(db, where, after, before)
+    rows = db.execute(
+        f"{_SUMMARIES} WHERE id IN ({ids} ORDER BY 1 {order} LIMIT :limit) ORDER BY id {order}",
+        values | {"limit": limit},
+    )
     return [_summary(row) for row in rows]
-
-
-def _matching_ids(where: Filter) -> str:
-    """A query that walks one index in id order, however rare the matches are."""
-    conditions = ["p.at_ms >= :since AND p.at_ms < :until", "x.id BETWEEN :first AND :last"]
-    verdicts = [f"'{v}'" for v in Verdict if where.verdict in (None, v)]
-    is_usual = where.delivery not in (DeliveryState.MISSED, DeliveryState.PENDING)
-    if where.mark:
-        # People review few panels, so one run checks the other conditions on each.
-        source, keyed = "reviews x", "p"
-        verdicts = [", ".join(verdicts)]
-        conditions.append("mark = :mark")
-    elif where.delivery and not (is_usual and (where.cause or where.part)):
-        source, keyed = "panels x INDEXED BY panels_by_delivery", "x"
-        conditions.append("x.delivery = :delivery")
-    elif where.cause:
-        index = "" if where.part is None else "INDEXED BY causes_by_part"
-        source, keyed = f"causes x {index}", "x"
-        conditions.append("cause = :cause")
-    else:
-        index = "panels_by_verdict" if where.part is None else "panels_by_part"
-        source, keyed = f"panels x INDEXED BY {index}", "x"
-    if where.cause:
-        conditions.append(":cause IN (SELECT value FROM json_each(p.causes))")
-    if where.delivery:
-        conditions.append("p.delivery = :delivery")
-    if where.part is not None:
-        conditions.append(f"{keyed}.part = :part")
-    # The indexes hold each verdict apart; SQLite merges the three runs as it goes.
-    runs = [
-        f"SELECT x.id FROM {source} CROSS JOIN panels p ON p.id = x.id"
-        f" WHERE {keyed}.verdict IN ({verdict}) AND {' AND '.join(conditions)}"
-        for verdict in verdicts
-    ]
-    return " UNION ALL ".join(runs)
-
-
-def _span_ms(since: datetime | None, until: datetime | None) -> tuple[int, int]:
-    return to_ms(since) if since else 0, to_ms(until) if until else _FOREVER_MS
-
-
-def _ids_between(db: sqlite3.Connection, since_ms: int, until_ms: int) -> tuple[int, int]:
-    """A span of ids that holds every panel of that time, and few others."""
-    if (since_ms, until_ms) == (0, _FOREVER_MS):
-        return 0, MAX_ID
-    first, last = db.execute(
-        "SELECT min(first_id), max(last_id) FROM hours WHERE hour BETWEEN ? AND ?",
-        (since_ms // HOUR_MS, (until_ms - 1) // HOUR_MS),
-    ).fetchone()
-    return first or 0, last or 0
 
 
 def _tallied(db: sqlite3.Connection, since_hour: int, until_hour: int, part: str) -> Counter[str]:
@@ -244,15 +228,19 @@ def _tallied(db: sqlite3.Connection, since_hour: int, until_hour: int, part: str
 def _counted(db: sqlite3.Connection, since_ms: int, until_ms: int, part: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     if since_ms < until_ms:
-        for verdict, causes, panels, missed, bypassed in db.execute(
-            "SELECT verdict, causes, count(*), sum(verdict = 'pass' AND delivery = 'missed'),"
-            " sum(bypassed) FROM panels NOT INDEXED WHERE id BETWEEN ? AND ?"
+        for group in db.execute(
+            f"SELECT {_GROUP} FROM panels NOT INDEXED WHERE id BETWEEN ? AND ?"
             " AND at_ms >= ? AND at_ms < ? AND ? IN ('', part) GROUP BY verdict, causes",
-            (*_ids_between(db, since_ms, until_ms), since_ms, until_ms, part),
+            (*ids_between(db, since_ms, until_ms), since_ms, until_ms, part),
         ):
-            counts.update(dict.fromkeys([verdict, *_causes(causes)], panels))
-            counts.update({_MISSED: missed, _BYPASSED: bypassed})
+            counts.update(_labelled(*group))
     return counts
+
+
+def _labelled(verdict: str, causes: str, panels: int, missed: int, bypassed: int) -> dict[str, int]:
+    """The columns of `_GROUP` under the labels of the tallies."""
+    counts = dict.fromkeys([verdict, *_causes(causes)], panels)
+    return counts | {_MISSED: missed, _BYPASSED: bypassed}
 
 
 @lru_cache(maxsize=1024)
@@ -261,8 +249,8 @@ def _causes(stored: str) -> tuple[Cause, ...]:
 
 
 def _summary(row: tuple[Any, ...]) -> PanelSummary:
-    record_id, at_ms, verdict, part, causes, message, panel_id, code, *outcome, mark = row
-    observing, delivery, bypassed = outcome
+    record_id, at_ms, verdict, part, causes, message, panel_id, code, *rest = row
+    barcode, serial, order, observing, delivery, bypassed, mark = rest
     return PanelSummary(
         record_id,
         from_ms(at_ms),
@@ -272,6 +260,9 @@ def _summary(row: tuple[Any, ...]) -> PanelSummary:
         message,
         panel_id,
         code,
+        barcode,
+        serial,
+        order,
         bool(observing),
         DeliveryState(delivery),
         bool(bypassed),

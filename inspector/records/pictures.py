@@ -13,13 +13,15 @@ from inspector.records.entries import Image, ImageKind
 
 Box = tuple[float, float, float, float]
 
-PREVIEW_PX = 1600
+PREVIEW, THUMBNAIL = "preview.jpg", "thumbnail.jpg"
+PREVIEW_PX, THUMBNAIL_PX = 1600, 800
 MAX_CROPS = 24
 _CROP_PX = 320
 _CONTEXT_PX = 48
 _REACH_PX = 800
 # A whole scan may become training data, so it is compressed far less than a preview.
 _JPEG_QUALITY = {ImageKind.PREVIEW: 80, ImageKind.SCAN: 92}
+_THUMBNAIL_QUALITY = 60
 
 
 def rim_box(rim: Ellipse) -> Box:
@@ -54,6 +56,9 @@ def encode(image: Image, pixels: Pixels) -> memoryview:
     shown = _shrunk(pixels) if image.kind == ImageKind.PREVIEW else pixels[y0:y1, x0:x1]
     suffix = PurePath(image.name).suffix
     options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY[image.kind]] if suffix == ".jpg" else []
+    if image.name == THUMBNAIL:
+        shown = _fitted(shown, THUMBNAIL_PX)
+        options = [cv2.IMWRITE_JPEG_QUALITY, _THUMBNAIL_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     done, data = cv2.imencode(suffix, shown, options)
     if not done:
         raise OSError(f"cannot encode {x1 - x0} x {y1 - y0} pixels as {image.name}")
@@ -83,6 +88,12 @@ def _widened(low: float, high: float, size: int) -> tuple[int, int]:
     length = min(max(round(high - low) + 2 * _CONTEXT_PX, _CROP_PX), size)
     start = min(max(round((low + high - length) / 2), 0), size - length)
     return start, start + length
+
+
+def _fitted(image: cv2.typing.MatLike, longest_px: int) -> cv2.typing.MatLike:
+    factor = min(longest_px / max(image.shape), 1)
+    height, width = (max(round(side * factor), 1) for side in image.shape)
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _shrunk(pixels: Pixels) -> cv2.typing.MatLike:

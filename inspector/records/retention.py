@@ -16,6 +16,8 @@ from inspector.records.settings import GB, RecordsSettings
 NEWEST_PREVIEWS = 50
 NEWEST_RESULTS = 1000
 """No limit on size takes these: the page shows them, and the PLC may yet act on them."""
+_EXPENDABLE = (Shelf.RECENT, Shelf.THUMBNAILS, Shelf.ARCHIVE)
+"""In the order in which they give way on a full disk."""
 _STEP = 25
 _STEPS_A_SWEEP = 200
 
@@ -40,6 +42,7 @@ class Retention:
         held = self._shelved_bytes()
         for shelf, limit_gb in (
             (Shelf.RECENT, settings.recent_images_gb),
+            (Shelf.THUMBNAILS, settings.thumbnails_gb),
             (Shelf.ARCHIVE, settings.images_gb),
         ):
             held[shelf] -= self._delete_images(shelf, held[shelf] - limit_gb * GB)
@@ -62,7 +65,7 @@ class Retention:
             )
         else:
             self._alarms.clear("disk.low")
-        for shelf in (Shelf.RECENT, Shelf.ARCHIVE):
+        for shelf in _EXPENDABLE:
             self._delete_images(shelf, floor - self._free_bytes())
 
     def _first_id_of_last_days(self, days: int) -> int:
@@ -76,7 +79,7 @@ class Retention:
         return first_id or 0
 
     def _delete_images_before(self, record_id: int) -> None:
-        for shelf in (Shelf.RECENT, Shelf.ARCHIVE):
+        for shelf in _EXPENDABLE:
             self._delete_images(shelf, float("inf"), before=record_id)
 
     def _delete_images(self, shelf: Shelf, wanted_bytes: float, before: int = MAX_ID) -> int:

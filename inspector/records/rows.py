@@ -18,6 +18,9 @@ class Details(TypedDict, total=False):
 
     panel_id: int | None
     code: str | None
+    barcode: str | None
+    serial: str | None
+    order: str | None
     observing: bool
     bypassed: bool
 
@@ -57,11 +60,13 @@ class Row(NamedTuple):
     ) -> int:
         panel_id, code = details.get("panel_id"), storable(details.get("code"))
         observing, bypassed = details.get("observing", False), details.get("bypassed", False)
+        label = details.get("barcode"), details.get("serial"), details.get("order")
         delivery = DeliveryState.OBSERVED if observing else delivery
         record_id = db.execute(
             "INSERT INTO panels (at_ms, verdict, part, causes, message, panel_id, code, observing,"
-            " delivery, bypassed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (to_ms(at), *self[:4], panel_id, code, observing, delivery, bypassed),
+            " delivery, bypassed, barcode, serial, order_number)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (to_ms(at), *self[:4], panel_id, code, observing, delivery, bypassed, *label),
         ).lastrowid
         assert record_id is not None
         db.execute("INSERT INTO results VALUES (?, ?)", (record_id, self.zipped_json))

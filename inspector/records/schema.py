@@ -138,14 +138,34 @@ def _tally(row: str, label: str, condition: str, panels: int) -> str:
         WHERE {condition} ON CONFLICT DO UPDATE SET panels = panels + excluded.panels;"""
 
 
+def as_term(text: str) -> str:
+    """The SQL `text` without a label's separators, which a hand scanner leaves out as it types."""
+    for separator in (4, 28, 29, 30, 31):
+        text = f"replace({text}, char({separator}), '')"
+    return f"trim({text})"
+
+
+def _terms(row: str, source: str = "") -> str:
+    columns = ("barcode", "serial", "order_number", "part", "code", "panel_id")
+    return " UNION ALL ".join(
+        f"SELECT {as_term(f'{row}.{column}')} AS term, {row}.verdict, {row}.id {source}"
+        f" WHERE {row}.{column} IS NOT NULL"
+        for column in columns
+    )
+
+
 _OUTCOMES = f"""
 ALTER TABLE panels ADD COLUMN delivery TEXT NOT NULL DEFAULT 'unknown';
 ALTER TABLE panels ADD COLUMN bypassed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE panels ADD COLUMN barcode TEXT;
+ALTER TABLE panels ADD COLUMN serial TEXT;
+ALTER TABLE panels ADD COLUMN order_number TEXT;
 CREATE INDEX panels_by_delivery ON panels (delivery, verdict);
 
 DROP TRIGGER panels_are_final;
 CREATE TRIGGER panels_are_final
-BEFORE UPDATE OF id, at_ms, verdict, part, causes, message, panel_id, code, observing, bypassed
+BEFORE UPDATE OF id, at_ms, verdict, part, causes, message, panel_id, code, observing, bypassed,
+    barcode, serial, order_number
 ON panels BEGIN SELECT RAISE(ABORT, 'a stored verdict never changes'); END;
 CREATE TRIGGER deliveries_are_final BEFORE UPDATE OF delivery ON panels
 WHEN old.delivery != 'pending' BEGIN SELECT RAISE(ABORT, 'a settled delivery never changes'); END;
@@ -183,6 +203,19 @@ CREATE TABLE audited (
     kind TEXT, name TEXT, version TEXT NOT NULL, facts TEXT NOT NULL,  -- a JSON object
     PRIMARY KEY (kind, name)
 );
+
+-- Each text that a panel can be searched by. It only speeds up queries, and triggers keep it.
+CREATE TABLE terms (
+    term TEXT COLLATE NOCASE, verdict TEXT, id INTEGER,
+    PRIMARY KEY (term, verdict, id)
+) WITHOUT ROWID;
+INSERT OR IGNORE INTO terms {_terms("panels", "FROM panels")};
+CREATE TRIGGER terms_added AFTER INSERT ON panels
+BEGIN INSERT OR IGNORE INTO terms {_terms("new")}; END;
+CREATE TRIGGER terms_expired AFTER DELETE ON panels BEGIN
+    DELETE FROM terms WHERE verdict = old.verdict AND id = old.id
+        AND term IN (SELECT term FROM ({_terms("old")}));
+END;
 """
 
 MIGRATIONS = (_RESULTS, _DRIFT, _OUTCOMES)

@@ -20,6 +20,8 @@ class RecordsSettings(Settings):
     results_gb: Gigabytes = 50
     images_days: Days = 90
     images_gb: Gigabytes = 50
+    thumbnails_gb: Gigabytes = 30
+    """Every panel keeps a small preview for `images_days`, at no cost to the rejects' images."""
     recent_images_gb: Gigabytes = 20
     """The newest panels keep a whole scan, since any pass may turn out to be an escape."""
     recent_scans: bool = True
@@ -32,6 +34,10 @@ class RecordsSettings(Settings):
     shift_starts: tuple[time, ...] = Field(default=(time(6), time(14), time(22)), min_length=1)
     time_zone: ZoneInfo | None = None
     """Of the shifts; by default the computer's."""
+
+    @property
+    def total_gb(self) -> float:
+        return self.results_gb + self.images_gb + self.thumbnails_gb + self.recent_images_gb
 
     @field_validator("shift_starts", mode="before")
     @classmethod

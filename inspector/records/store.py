@@ -128,6 +128,11 @@ class Records:
     def shift(self, at: datetime | None = None) -> Shift:
         return shift_at(at or datetime.now(UTC), self._settings)
 
+    @property
+    def last_id(self) -> int:
+        """No record so far has a higher id."""
+        return self._last_id.offered
+
     def usage(self) -> Usage:
         return self._retention.usage()
 

@@ -37,6 +37,8 @@ _SHAPE_FAULTS = {
     32: ShapeFault.AREA_MOVED,
 }
 """By the panel's number, each on a part that it can befall."""
+_LABEL_PATTERN = r"(?P<order>WO-\d+)/(?P<part>.+)/(?P<serial>SN\d+)"
+_PANELS_AN_ORDER = 48
 _FAULT_EVERY = 5
 _PLC_FAULT_S = 3.5
 
@@ -84,9 +86,15 @@ PARTS = (
 
 def layout(web: Mapping[str, Any], *, tracking: bool) -> Layout:
     # The demo shares its computer, and nothing restarts it, so it is given time.
-    line = {"tracking": tracking, "window_s": 0.8, "deadline_s": 2.0, "stuck_s": 60.0}
+    line: dict[str, Any] = {"window_s": 0.8, "deadline_s": 2.0, "stuck_s": 60.0}
+    line |= {"tracking": tracking, "barcode_window_s": (0, 0.8)}
     line["identify"] = not tracking  # Another PLC knows nothing of these parts.
-    return Layout(PARTS, _SCALE, _CAMERA, 700.0, 300.0, sections={"line": line, "web": web})
+    sections, pattern = {"line": line, "web": web}, _LABEL_PATTERN if tracking else None
+    return Layout(PARTS, _SCALE, _CAMERA, 700.0, 300.0, sections=sections, label_pattern=pattern)
+
+
+def label(part: Template, serial: int) -> str:
+    return f"WO-{1001 + (serial - 1) // _PANELS_AN_ORDER}/{part.name}/SN{serial:06}"
 
 
 def production(seed: int) -> Iterator[Sample]:
@@ -126,6 +134,7 @@ def run(
     if own_plc:
         mishaps += [*PlcFault, *TriggerFault]
     order = itertools.cycle(np.random.default_rng(seed).permutation(len(mishaps)))
+    made_before = line.station.records.last_id
     due_at, mend_at, passage = time.monotonic(), None, None
     for number, sample in enumerate(itertools.islice(production(seed), panels), 1):
         if stop.wait(due_at - time.monotonic()):
@@ -144,6 +153,7 @@ def run(
             sample,
             mishap if isinstance(mishap, Fault) else None,
             mishap if isinstance(mishap, TriggerFault) else None,
+            label=label(sample.part, made_before + number),
         )
     if passage:
         line.outcome(passage)

@@ -15,6 +15,7 @@ from inspector.parts.template import Template
 from inspector.plc.settings import PlcSettings
 from inspector.simulation.belt import Belt, Fault, Load, Passage
 from inspector.simulation.conveyor import PHANTOM_HOLDS, Conveyor, Outcome
+from inspector.simulation.labels import SimulatedReader
 from inspector.simulation.racer import SimulatedRacer
 from inspector.simulation.samples import Sample, Ticket, TriggerFault
 from inspector.station.config import LineConfig
@@ -22,6 +23,7 @@ from inspector.station.line_settings import LineSettings
 from inspector.station.station import Station
 
 _LIBRARY = "simulated-parts"
+_READER = "simulated-reader"
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,14 @@ class Layout:
     time_scale: float = 1.0
     sections: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Further sections of the station's config."""
+    label_pattern: str | None = None
+    """With one, the line has a barcode reader."""
 
     def config(self, data_dir: Path, plc: PlcSettings) -> LineConfig:
+        reader = {"port": str(data_dir / _READER), "pattern": self.label_pattern}
         return LineConfig.model_validate(
             {
+                **({"barcode": reader} if self.label_pattern else {}),
                 **self.sections,
                 "data_dir": data_dir,
                 "geometry": {"mm_per_px": self.scale, "face": "top", "mirrored": False},
@@ -99,7 +105,12 @@ class SimulatedLine:
             self.belt.start()
             stack.enter_context(self.plc)
             config = self.layout.config(self._data_dir, self._foreign_plc or self.plc.settings)
+            devices = stack.enter_context(ExitStack())  # They outlast the station.
             self.station = stack.enter_context(Station(config, SimulatedRacer(self.belt).connect))
+            if self.layout.label_pattern:
+                reader = SimulatedReader(self.belt, self._data_dir / _READER)
+                devices.callback(reader.close)
+                reader.start()
             self.layout.write_library(self._data_dir)
             self._stack = stack.pop_all()
         return self
@@ -115,11 +126,12 @@ class SimulatedLine:
         *,
         fault_s: float = 1.0,
         named: bool = True,
+        label: str | None = None,
     ) -> Passage:
         """Put a panel on the belt. Unless it is `named`, the PLC announces it without a code."""
         while self.plc.is_clearing:  # It holds the infeed.
             time.sleep(0.02)
-        ticket = Ticket(sample, sample.part.name if named else None, trigger_fault)
+        ticket = Ticket(sample, sample.part.name if named else None, trigger_fault, label)
         return self.belt.feed(ticket.load(self.layout.gap_before(ticket), fault, fault_s))
 
     def outcome(self, passage: Passage) -> Outcome:

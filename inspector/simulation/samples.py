@@ -67,6 +67,8 @@ class Ticket:
     code: str | None
     """The part code that the PLC announces."""
     trigger_fault: TriggerFault | None = None
+    label: str | None = None
+    """Its barcode."""
 
     def load(self, gap_mm: float, fault: Fault | None = None, fault_s: float = 1.0) -> Load:
         sample = self.sample

@@ -9,6 +9,7 @@ from inspector.acquisition.barcode import BarcodeSettings
 from inspector.acquisition.camera_settings import CameraSettings
 from inspector.calibration.settings import GeometrySettings
 from inspector.judgement.grading import GradingSettings
+from inspector.mqtt.settings import MqttSettings
 from inspector.parts.settings import PartSettings
 from inspector.plc.settings import PlcSettings
 from inspector.records.settings import RecordsSettings
@@ -37,6 +38,7 @@ class Config(Settings):
     master_panel: MasterPanelSettings | None = None
     records: RecordsSettings = RecordsSettings()
     web: WebSettings = WebSettings()
+    mqtt: MqttSettings | None = None
 
 
 class LineConfig(Config):

@@ -1,7 +1,6 @@
 """The data folder's own files: the lock that keeps a second station out, and what was chosen."""
 
 import fcntl
-import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from inspector.errors import UnusableError
 from inspector.station.status import ModelTask
 from inspector.vision.settings import VisionSettings
+from inspector.whole_file import write_whole
 
 LOCK_FILE = "station.lock"
 _CHOICES = "choices.json"
@@ -87,22 +87,3 @@ def read_choices(folder: Path) -> Choices:
 
 def with_swaps(settings: VisionSettings, folder: Path, swaps: Iterable[Swap]) -> VisionSettings:
     return settings.model_copy(update={swap.task.value: swap.path(folder) for swap in swaps})
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """After a power cut, the file is either as it was or complete."""
-    draft = path.with_name(f"{path.name}.new")
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    except OSError as error:
-        raise UnusableError(f"{path}: cannot be written: {error.strerror}") from error

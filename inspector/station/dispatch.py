@@ -112,11 +112,14 @@ class Dispatch:
         _tell(self.outcome_listeners, Outcome(self._sent.popleft(), state, latency_s))
 
     def _details(self, judged: _Judged) -> Details:
-        announcement = judged.binding.announcement
+        announcement, barcode = judged.binding.announcement, judged.binding.barcode
         came_at = judged.scan.started_at if judged.scan else time.monotonic()
         return {
             "panel_id": announcement.panel_id if announcement else None,
             "code": judged.binding.code,
+            "barcode": barcode.text if barcode else None,
+            "serial": barcode.serial if barcode else None,
+            "order": barcode.order if barcode else None,
             "observing": self._settings.observe_only,
             "bypassed": self._gate.was_bypassed_since(came_at),
         }

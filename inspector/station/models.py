@@ -9,11 +9,12 @@ from inspector.calibration.model import Geometry
 from inspector.errors import UnusableError
 from inspector.inspection.pipeline import Inspector
 from inspector.station.config import LineConfig
-from inspector.station.data_folder import DataFolder, Swap, with_swaps, write_whole
+from inspector.station.data_folder import DataFolder, Swap, with_swaps
 from inspector.station.status import ModelTask
 from inspector.vision.engine import Vision
 from inspector.vision.settings import VisionSettings
 from inspector.vision.trial import require_working
+from inspector.whole_file import write_whole
 
 _log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ValidationError
 from inspector.errors import UnusableError
 from inspector.parts.folder import list_files
 from inspector.station.config import Config
-from inspector.station.data_folder import write_whole
+from inspector.whole_file import write_whole
 
 _log = logging.getLogger(__name__)
 
 _FILE = "setup.json"
 _SECTIONS = ("geometry", "camera", "vision", "parts")
-"""Not `web`, whose files are secrets."""
+"""Not `web` or `mqtt`, whose files are secrets."""
 _LIBRARY = "parts.library"
 _CACHES = ("vision.engine_cache",)
 
@@ -34,7 +34,9 @@ class Setup(BaseModel):
             for section in _SECTIONS
             for key, value in getattr(config, section) or ()
         }
-        secrets = (config.web.credentials, config.web.private_key)
+        secrets = [config.web.credentials, config.web.private_key]
+        if config.mqtt:
+            secrets += [config.mqtt.password_file, config.mqtt.private_key]
         return cls(
             sources={
                 key: path.absolute()

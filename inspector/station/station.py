@@ -16,15 +16,16 @@ from inspector.acquisition.scan import Scan
 from inspector.alarms import Alarms
 from inspector.errors import NotInspectableError, UnusableError
 from inspector.judgement.result import Result
+from inspector.mqtt.publisher import Publisher
 from inspector.parts.catalogue import Catalogue
 from inspector.parts.library import Library
 from inspector.parts.template import Template
 from inspector.plc.link import PlcLink
 from inspector.plc.polling import Poll
 from inspector.plc.registers import Flag, Gate, Signals, StateCode, alarm_bits
+from inspector.records.alarm_log import AlarmLog
 from inspector.records.store import Records
 from inspector.stage import Periodic
-from inspector.station.alarm_log import AlarmLog
 from inspector.station.change_log import ChangeLog
 from inspector.station.config import LineConfig
 from inspector.station.data_folder import DataFolder
@@ -127,6 +128,7 @@ class Station:
         undo.callback(self._watchdog.stop)
         self.records.start()
         self._changes.note_config(self.config, self._geometry.calibration.version)
+        self._publish_to_mqtt()
         # These go first, so that panels that come during the warm-up get their reject.
         first = {"plc": self._link, "verdicts": self._verdicts, "upkeep": self._upkeep}
         for name, stage in first.items():
@@ -205,6 +207,8 @@ class Station:
         }
         if self.config.barcode:
             descriptions["barcode"] = self.config.barcode.port
+        if self.config.mqtt:
+            descriptions["mqtt"] = self.config.mqtt.address
         return StationStatus(
             state=self._state(causes),
             live=not self._watchdog.stalled(),
@@ -287,6 +291,21 @@ class Station:
     def _run_checks(self) -> None:
         for check in self._checks:
             check()
+
+    def _publish_to_mqtt(self) -> None:
+        """The watchdog leaves it alone: a broker that hangs must not end the station."""
+        if self.config.mqtt is None:
+            return
+        publisher = Publisher(
+            self.config.mqtt,
+            self._folder.path,
+            self.records,
+            self.alarms,
+            self.alarm_log,
+            lambda: self.status().brief(),
+        )
+        publisher.start()
+        self._undo.callback(publisher.close)
 
     def _check_master_panel(self) -> None:
         if self.config.master_panel is None:

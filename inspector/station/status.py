@@ -59,7 +59,7 @@ class StationStatus(BaseModel):
     causes: tuple[str, ...]
     """Why the station is not ready, in plain words; empty while it is."""
     components: dict[str, Component]
-    """`camera`, `plc`, `inference`, `disk`, `records`, `templates`, and `barcode` if fitted."""
+    """`camera`, `plc`, `inference`, `disk`, `records`, `templates`; perhaps `barcode`, `mqtt`."""
     provider: str
     """The ONNX Runtime execution provider in use; empty until the models are loaded."""
     selected_part: str | None
@@ -72,3 +72,16 @@ class StationStatus(BaseModel):
     drift_warning: bool
     panels_in_hand: int
     started_at: datetime
+
+    def brief(self) -> dict[str, object]:
+        """For an MES: plain data, which does not change from panel to panel."""
+        names = (
+            "state",
+            "ready",
+            "causes",
+            "stop_line",
+            "bypass",
+            "drift_warning",
+            "selected_part",
+        )
+        return {name: getattr(self, name) for name in names}

@@ -9,11 +9,15 @@ not confuse two. Nothing is counted, so nothing needs to be resynchronised.
 import threading
 from collections import deque
 from dataclasses import dataclass
+from typing import TypeVar
 
+from inspector.acquisition.barcode import Barcode
 from inspector.parts.settings import folded
 from inspector.plc.polling import Announcement, Poll
 from inspector.reasons import Cause, Reason
 from inspector.station.line_settings import LineSettings
+
+T = TypeVar("T")
 
 _REMEMBERED = 64
 _TRIGGER_DELAY_S = 0.02
@@ -30,6 +34,7 @@ class Binding:
     code: str | None = None
     doubt: Reason | None = None
     """If set, the panel must be rejected."""
+    barcode: Barcode | None = None
 
 
 class Tracker:
@@ -40,7 +45,7 @@ class Tracker:
         self._lock = threading.Lock()
         self._recent: deque[Announcement] = deque(maxlen=_REMEMBERED)
         self._unused: deque[Announcement] = deque(maxlen=_REMEMBERED)
-        self._barcodes: deque[tuple[str, float]] = deque(maxlen=_REMEMBERED)
+        self._barcodes: deque[tuple[Barcode, float]] = deque(maxlen=_REMEMBERED)
         self._complete_until = 0.0
         self._standing_code: str | None = None
 
@@ -53,15 +58,15 @@ class Tracker:
                 self._unused.append(poll.announcement)
             self._complete_until = poll.complete_until
 
-    def add_barcode(self, code: str, at: float) -> None:
+    def add_barcode(self, barcode: Barcode, at: float) -> None:
         with self._lock:
-            self._barcodes.append((code, at))
+            self._barcodes.append((barcode, at))
 
     def likely_code(self, now: float) -> str | None:
         """The code of a panel that reaches the sensor now, for its exposure, which cannot wait."""
         with self._lock:
             announced = self._unused[-1].code if self._unused else self._standing_code
-            return announced or next(iter(self._barcodes_for(now, now)), None)
+            return announced or next(iter(_codes(self._barcodes_for(now, now))), None)
 
     def bind(self, after: float, before: float, now: float) -> Binding | None:
         """For the scan that began between `after` and `before`; None if it is too soon to say.
@@ -81,10 +86,19 @@ class Tracker:
             overdue = []
             while self._unused and now > self._unused[0].before + self._settings.window_s:
                 announcement = self._unused.popleft()
-                # Heard after an outage, it may be that of a scan which has been rejected already.
-                is_vague = announcement.before - announcement.after > self._settings.window_s
-                overdue.append((announcement, _TOO_LATE if is_vague else _NO_SCAN))
+                reason = _TOO_LATE if self._is_vague(announcement) else _NO_SCAN
+                overdue.append((announcement, reason))
             return overdue
+
+    def barcode_of(self, unscanned: Announcement) -> Barcode | None:
+        with self._lock:
+            if self._is_vague(unscanned):
+                return None
+            return _only(self._barcodes_for(unscanned.after, unscanned.before))
+
+    def _is_vague(self, announcement: Announcement) -> bool:
+        """Heard after an outage, it may be that of a scan which has been rejected already."""
+        return announcement.before - announcement.after > self._settings.window_s
 
     def _bind_announcement(self, after: float, before: float, now: float) -> Binding | None:
         window_s = self._settings.window_s
@@ -116,7 +130,8 @@ class Tracker:
         return Binding(doubt=doubt)
 
     def _bind_barcode(self, binding: Binding, after: float, before: float) -> Binding:
-        codes = self._barcodes_for(after, before)
+        barcodes = self._barcodes_for(after, before)
+        codes = _codes(barcodes)
         while self._barcodes and self._barcodes[0][1] <= before - self._least_lead_s:
             self._barcodes.popleft()
         if binding.code:
@@ -125,15 +140,24 @@ class Tracker:
         if len(codes) > 1 and not doubt:
             listed = ", ".join(repr(code) for code in codes)
             doubt = Reason(Cause.AMBIGUOUS_PART, f"this panel came with several codes: {listed}")
-        return Binding(binding.announcement, codes[0] if len(codes) == 1 else None, doubt)
+        return Binding(binding.announcement, _only(codes), doubt, _only(barcodes))
 
-    def _barcodes_for(self, after: float, before: float) -> list[str]:
+    def _barcodes_for(self, after: float, before: float) -> list[Barcode]:
         earliest, latest = after - self._settings.barcode_window_s[1], before - self._least_lead_s
-        return _distinct([code for code, at in self._barcodes if earliest <= at <= latest])
+        return list(dict.fromkeys(read for read, at in self._barcodes if earliest <= at <= latest))
 
     @property
     def _least_lead_s(self) -> float:
         return self._settings.barcode_window_s[0]
+
+
+def _only(candidates: list[T]) -> T | None:
+    """Of two, either may be a neighbour's."""
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _codes(barcodes: list[Barcode]) -> list[str]:
+    return _distinct([barcode.code for barcode in barcodes if barcode.code])
 
 
 def _distinct(codes: list[str]) -> list[str]:

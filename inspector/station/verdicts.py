@@ -55,7 +55,8 @@ class VerdictStage(Stage):
             if self._bind_scans(now):
                 for announcement, reason in self._tracker.take_unscanned(now):
                     self._lose_track(reason)
-                    binding = Binding(announcement, announcement.code)
+                    barcode = self._tracker.barcode_of(announcement)
+                    binding = Binding(announcement, announcement.code, barcode=barcode)
                     self._dispatch.add(Result.not_inspected(reason), binding)
             while self._in_hand and self._judge_if_due(self._in_hand[0]):
                 self._in_hand.popleft()

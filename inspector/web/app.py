@@ -17,6 +17,7 @@ from inspector.web.api.common import problems
 from inspector.web.context import Context
 from inspector.web.guard import Guard
 from inspector.web.metrics import VERSION
+from inspector.web.reports import routes as reports
 
 MAX_BODY_BYTES = 16 * 1024
 
@@ -53,6 +54,8 @@ def create_app(context: Context) -> ASGIApp:
     for subject in (line, recent_alarms, panels, parts, drift, models, session):
         app.include_router(subject.router, prefix="/api/v1", responses=problems(503))
     app.include_router(health.router)
+    app.include_router(reports.router, prefix="/reports", responses=problems(503))
+    app.mount("/reports/static", _PageFiles(packages=[("inspector.web.reports", "static")]))
 
     files = _PageFiles(directory=Path(__file__).with_name("page"))
     app.mount("/page", files)

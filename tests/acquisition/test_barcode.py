@@ -1,5 +1,6 @@
 import os
 import queue
+import re
 import termios
 import time
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 import serial
 
-from inspector.acquisition.barcode import BarcodeReader, BarcodeSettings
+from inspector.acquisition.barcode import Barcode, BarcodeReader, BarcodeSettings
 from inspector.alarms import Alarms
 from tests.plc.wiring import until
 
@@ -40,7 +41,7 @@ class Scanner:
         os.write(self.wire, data)
 
     def next_code(self):
-        return self.codes.get(timeout=WAIT_S)[0]
+        return self.codes.get(timeout=WAIT_S)[0].code
 
     def wait_for_alarms(self, *codes):
         until(lambda: tuple(alarm.code for alarm in self.alarms.active()) == codes)
@@ -68,7 +69,7 @@ def test_codes_arrive_once_with_their_time(scanner):
     scanner.send("Pside/1\r\nNoRead\r\x02PTür/2\x03Pside/3\n".encode())
     code, read_at = scanner.codes.get(timeout=WAIT_S)
     assert sent_at <= read_at <= time.monotonic()
-    assert [code, scanner.next_code(), scanner.next_code()] == ["side", "Tür", "side"]
+    assert [code.code, scanner.next_code(), scanner.next_code()] == ["side", "Tür", "side"]
     assert scanner.alarms.active() == []
 
 
@@ -123,7 +124,22 @@ def test_the_manuals_patterns_read_labels_with_separators(tmp_path, pattern, lab
     with listening(Scanner(tmp_path / "scanner", pattern)) as scanner:
         scanner.send(label)
         until(lambda: scanner.codes.qsize() or scanner.alarms.active())
-        assert scanner.codes.get_nowait()[0] == "side-left"
+        assert scanner.codes.get_nowait()[0].code == "side-left"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "label", "fields"),
+    [
+        (".+", "side", ("side", None, None)),
+        (PATTERN, "Pside/42", ("side", None, None)),
+        (r"(?P<order>\w+)/(.+)/(?P<serial>\d+)", "A7/side/042", ("side", "042", "A7")),
+        (r"(X|Y)(?P<Part>\w+)(?:/(?P<Serial>\d*))?", "Xside", ("side", None, None)),
+        (r"(?P<serial>\d+)", "042", (None, "042", None)),
+        (r"(?P<serial>\d+)/(\w*)", "042/", None),
+    ],
+)
+def test_a_pattern_names_part_serial_and_order(pattern, label, fields):
+    assert Barcode.parse(label, re.compile(pattern)) == (fields and Barcode(label, *fields))
 
 
 def test_the_kernel_is_told_to_turn_a_damaged_byte_into_nul(scanner):

@@ -5,7 +5,7 @@ import pytest
 from inspector.judgement.result import Deviation, HoleStatus
 from inspector.reasons import Cause
 from inspector.records.archive import MAX_WAITING_BYTES
-from inspector.records.pictures import MAX_CROPS, PREVIEW_PX
+from inspector.records.pictures import MAX_CROPS, PREVIEW_PX, THUMBNAIL_PX
 from tests.records.panels import codes, hole, result, scan, wait_until
 
 REJECT = result(Cause.MISSING_HOLE, holes=(hole(HoleStatus.MISSING, expected=(630, 5)),))
@@ -49,9 +49,10 @@ def test_a_lossless_scan_is_the_scan(open_records):
 def test_any_shape_gets_a_small_preview(open_records, alarms, shape):
     records = open_records()
     archived(records, result(Cause.PANEL_CUT), pixels=np.full(shape, 90, np.uint8))
-    preview = read(records, 1, "preview.jpg")
-    assert max(preview.shape) <= PREVIEW_PX
-    assert (preview == 90).all()
+    for name, longest_px in {"preview.jpg": PREVIEW_PX, "thumbnail.jpg": THUMBNAIL_PX}.items():
+        preview = read(records, 1, name)
+        assert max(preview.shape) <= longest_px
+        assert np.allclose(preview, 90, atol=1)
     assert not codes(alarms)
 
 

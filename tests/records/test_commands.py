@@ -12,7 +12,8 @@ from inspector.judgement.result import DefectResult, HoleStatus
 from inspector.reasons import Cause
 from inspector.records.backup import ID_GAP
 from inspector.records.entries import DeliveryState, Mark
-from inspector.station.data_folder import DataFolder, Swap, write_whole
+from inspector.station.data_folder import DataFolder, Swap
+from inspector.whole_file import write_whole
 from tests.records.panels import hole, released_records, result, scan, wait_until
 
 HOLES = (
@@ -61,7 +62,7 @@ def test_a_backup_of_running_records_restores_without_reusing_ids(open_records, 
     records.settle(1, DeliveryState.TAKEN)
     wait_until(lambda: records.history.image_path(1, "scan.jpg") and records.history.after(0))
     records.reviews.mark(1, Mark.RIGHT, "ann")
-    assert "1 panels and 5 images" in run("backup", folder, tmp_path / "new" / "copy").stdout
+    assert "1 panels and 6 images" in run("backup", folder, tmp_path / "new" / "copy").stdout
     assert records.add(result()) == 2
     restored = open_records(tmp_path / "new" / "copy")
     assert restored.history.panel(1) == records.history.panel(1)

@@ -34,6 +34,7 @@ def test_yield_counts_only_the_passes_that_opened_the_gate(open_records, folder)
             db.execute("UPDATE panels SET delivery = 'taken' WHERE id = 2")
         db.execute("DELETE FROM panels")
         assert db.execute("SELECT * FROM tallies").fetchall() == []
+        assert db.execute("SELECT * FROM terms").fetchall() == []
 
 
 def test_a_follower_gets_no_panel_until_those_before_it_are_settled(open_records):

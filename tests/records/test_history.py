@@ -27,6 +27,17 @@ def delivery(record_id):
     return DeliveryState.TAKEN if record_id % 7 else DeliveryState.MISSED
 
 
+def label(n):
+    """Every fourth panel has none."""
+    fields = {"barcode": f"O{n // 150}\x1dS{n}", "serial": f"S{n}", "order": f"O{n // 150}"}
+    return {"panel_id": n % 90, "code": "b%" if n == 7 else None} | (fields if n % 4 else {})
+
+
+def terms(n, judged):
+    texts = [text for text in (*label(n).values(), judged.part) if text is not None]
+    return [str(text).replace("\x1d", "").lower() for text in texts]
+
+
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     """A day of panels, during which the clock was set back by five hours."""
@@ -41,7 +52,7 @@ def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("history")
     with closing(Database(folder)) as database, database.write() as db:
         ids = [
-            Row.of(judged).insert(db, at, delivery=delivery(n), bypassed=n % 11 == 0)
+            Row.of(judged).insert(db, at, delivery=delivery(n), bypassed=n % 11 == 0, **label(n))
             for n, (at, judged) in enumerate(panels, 1)
         ]
     with closing(Records(folder, RecordsSettings(), Alarms())) as records:
@@ -61,10 +72,12 @@ def matching(panels, where):
         and where.cause in (None, *(reason.code for reason in judged.reasons))
         and (where.mark is None or record_id % 20 == 1)
         and where.delivery in (None, delivery(record_id))
+        and (where.search is None or where.search.lower() in terms(record_id, judged))
+        and where.order in (None, label(record_id).get("order"))
     ]
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(
     where=st.builds(
         Filter,
@@ -75,11 +88,19 @@ def matching(panels, where):
         st.none() | st.sampled_from(CAUSES),
         st.sampled_from([None, None, Mark.RIGHT]),
         st.none() | st.sampled_from(DeliveryState),
+        st.none() | st.sampled_from(["A", "b%", "%", "o1", "s21", "S2", "O0S21", "21", "021"]),
+        st.sampled_from([None, None, None, "O1", "S21"]),
     ),
     limit=st.integers(1, 100),
+    few=st.sampled_from([0, 1000]),
 )
-def test_pages_hold_exactly_the_matches(stored, where, limit):
-    history, panels = stored
+def test_pages_hold_exactly_the_matches(stored, where, limit, few):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("inspector.records.filters._FEW", few)  # Either index may lead.
+        check_pages(*stored, where, limit)
+
+
+def check_pages(history, panels, where, limit):
     pages = [history.page(where, limit=limit)]
     while pages[-1].next_before:
         pages.append(history.page(where, limit=limit, before=pages[-1].next_before))
@@ -104,6 +125,9 @@ def test_statistics_agree_with_counting(stored, since, until, part):
     missed = Filter(since, until, part, Verdict.PASS, delivery=DeliveryState.MISSED)
     assert found.missed == len(matching(panels, missed))
     assert found.bypassed == sum(i % 11 == 0 for i in matching(panels, Filter(since, until, part)))
+    breakdown = history.breakdown(Filter(since, until, part))
+    assert breakdown.overall == found
+    assert {p: s.total for p, s in breakdown.by_part.items()} == Counter(r.part for r in results)
     assert found.yield_percent == (100 * found.passed / len(results) if results else None)
     assert {count.cause: count.panels for count in found.causes} == causes
     assert [count.panels for count in found.causes] == sorted(causes.values(), reverse=True)

@@ -95,14 +95,29 @@ def test_a_wrong_clock_deletes_nothing(produce, sweep, history, jump_days):
 def test_recent_scans_make_way_while_rejects_keep_preview_and_crops(produce, sweep, folder):
     produce([(0, REJECT), (0, result()), (0, result())])
     produce([(0, result())] * (NEWEST_PREVIEWS - 1), images=False)
-    sweep(recent_images_gb=1e-9)
-    assert files(folder) == ["1-crop-01.png", "1-preview.jpg", "3-preview.jpg"]
+    sweep(recent_images_gb=1e-9, thumbnails_gb=1e-9)
+    assert files(folder) == ["1-crop-01.png", "1-preview.jpg", "3-preview.jpg", "3-thumbnail.jpg"]
+
+
+def test_a_pass_keeps_a_small_preview_for_as_long_as_a_reject(produce, sweep, history):
+    produce([(0, result()), (0, REJECT)])
+    produce([(1, result())] * NEWEST_PREVIEWS, images=False)
+
+    def previews(record_id):
+        return [image.name for image in history.panel(record_id).images if image.kind == "preview"]
+
+    assert previews(1) == ["preview.jpg"]
+    sweep(recent_images_gb=1e-9, images_days=2)
+    assert (previews(1), previews(2)) == (["thumbnail.jpg"], ["preview.jpg"])
+    assert history.image_path(1, "thumbnail.jpg")
+    sweep(images_days=1)
+    assert previews(1) == previews(2) == []
 
 
 def test_the_archive_keeps_the_newest_images_that_fit(produce, sweep, folder):
     produce([(0, REJECT)] * 10)
     produce([(0, result())] * NEWEST_PREVIEWS, images=False)
-    all_bytes = sweep(recent_images_gb=1e-9).images_bytes
+    all_bytes = sweep(recent_images_gb=1e-9, thumbnails_gb=1e-9).images_bytes
     usage = sweep(images_gb=0.301 * all_bytes / GB)
     assert with_images(folder) == [8, 9, 10]
     assert usage.images_bytes == sum(path.stat().st_size for path in folder.glob("images/*/*"))
@@ -114,7 +129,10 @@ def test_a_full_disk_costs_images_not_results(produce, sweep, folder, alarms, re
         review.mark(1, Mark.RIGHT, "ann")
     produce([(0, result())] * (NEWEST_PREVIEWS - 1), images=False)
     sweep(min_free_gb=1e6)
-    assert files(folder) == ["1-crop-01.png", "1-preview.jpg", "1-scan.jpg", "3-preview.jpg"]
+    assert files(folder) == [
+        *("1-crop-01.png", "1-preview.jpg", "1-scan.jpg", "1-thumbnail.jpg"),
+        *("3-preview.jpg", "3-thumbnail.jpg"),
+    ]
     assert len(ids(history)) == NEWEST_PREVIEWS + 2
     assert [(alarm.code, alarm.blocking) for alarm in alarms.active()] == [("disk.low", False)]
     sweep(min_free_gb=1e-6)
@@ -136,7 +154,7 @@ def test_images_written_after_the_review_are_kept_too(open_records, sweep, folde
     records.archive(1, result(), scan())
     records.close()
     sweep(min_free_gb=1e6)
-    assert files(folder) == ["1-preview.jpg", "1-scan.jpg"]
+    assert files(folder) == ["1-preview.jpg", "1-scan.jpg", "1-thumbnail.jpg"]
     panel = history.panel(1)
     assert (panel.summary.verdict, panel.summary.mark) == ("pass", Mark.ESCAPE)
     assert (panel.review.by, panel.review.note) == ("ann", "crack")

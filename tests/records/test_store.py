@@ -93,6 +93,7 @@ def test_the_released_records_are_upgraded_whole(folder, open_records):
     released_records(folder)
     with closing(Reader(folder)) as reader:
         assert History(reader).evidence(2) is None
+        assert History(reader).panel(2).summary.serial is None
     records = open_records()
     assert sql(folder, "PRAGMA user_version") == [(len(MIGRATIONS),)]
     panels = records.history.after(0)
@@ -103,6 +104,9 @@ def test_the_released_records_are_upgraded_whole(folder, open_records):
     ]
     assert {(p.delivery, p.bypassed) for p in panels} == {("unknown", False)}
     assert records.history.panel(2).result == drilled([[0, 0, 0.6]])
+    assert {(p.barcode, p.serial, p.order) for p in panels} == {(None, None, None)}
+    for text, found in {"8": [2], "SIDE": [p.id for p in panels if p.part == "side"]}.items():
+        assert [p.id for p in records.history.after(0, Filter(search=text))] == found
     assert records.history.evidence(2) is None
     assert [entry.action for entry in records.audit.page()] == ["select part"]
     assert records.charts.parts() == ["side"]

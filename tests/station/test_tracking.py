@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from inspector.acquisition.barcode import Barcode
 from inspector.plc.polling import Announcement, Poll
 from inspector.reasons import Cause
 from inspector.station.line_settings import LineSettings
@@ -114,14 +115,32 @@ def test_no_lateness_and_no_lost_trigger_binds_a_scan_to_a_neighbour(panels):
 def test_barcodes(reads, plc_code, code, cause):
     tracker = Tracker(LineSettings(tracking=False, barcode_window_s=(0.5, 2)))
     tracker.add_poll(Poll(None, plc_code, 10, False))
-    for read in reads:
-        tracker.add_barcode(*read)
+    for text, at in reads:
+        tracker.add_barcode(Barcode(text, text), at)
     binding = bind(tracker, 10)
     assert (binding.code, binding.doubt and binding.doubt.code) == (code, cause)
 
 
 def test_a_barcode_is_used_once_and_one_for_the_next_panel_is_kept():
     tracker = Tracker(LineSettings(tracking=False, barcode_window_s=(0.5, 2)))
-    tracker.add_barcode("a", 9.0)
-    tracker.add_barcode("b", 9.9)
+    tracker.add_barcode(Barcode("a", "a"), 9.0)
+    tracker.add_barcode(Barcode("b", "b"), 9.9)
     assert [bind(tracker, edge).code for edge in (10, 10.6, 11.2)] == ["a", "b", None]
+
+
+@pytest.mark.parametrize(("serials", "kept"), [("1", "1"), ("11", "1"), ("12", None)])
+def test_a_panel_gets_no_serial_rather_than_its_neighbours(serials, kept):
+    tracker = Tracker(LineSettings(tracking=False))
+    for serial in serials:
+        tracker.add_barcode(Barcode(f"a/{serial}", "a", serial), 9.0)
+    binding = bind(tracker, 10)
+    assert (binding.code, binding.doubt) == ("a", None)
+    assert (binding.barcode and binding.barcode.serial) == kept
+
+
+def test_a_label_without_a_part_leaves_that_to_the_plc():
+    tracker = Tracker(LineSettings(tracking=False))
+    tracker.add_poll(Poll(None, "a", 10, False))
+    tracker.add_barcode(label := Barcode("042", None, "042"), 9.0)
+    binding = bind(tracker, 10)
+    assert (binding.code, binding.doubt, binding.barcode) == ("a", None, label)

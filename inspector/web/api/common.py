@@ -61,12 +61,12 @@ def _absolute(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.astimezone()
 
 
-_Moment = Annotated[datetime, AfterValidator(_absolute)]
+Moment = Annotated[datetime, AfterValidator(_absolute)]
 
 
 class Period(Input):
-    since: _Moment | None = Field(None, description="Without a zone, the station's local time.")
-    until: _Moment | None = Field(None, description="Exclusive.")
+    since: Moment | None = Field(None, description="Without a zone, the station's local time.")
+    until: Moment | None = Field(None, description="Exclusive.")
     part: PartName | None = None
 
     @field_validator("until")

@@ -7,8 +7,9 @@ from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import Field, TypeAdapter
+from pydantic import Field, StringConstraints, TypeAdapter
 
+from inspector.acquisition.barcode import MAX_CODE_BYTES
 from inspector.judgement.result import Verdict
 from inspector.reasons import Cause
 from inspector.records.entries import (
@@ -31,9 +32,12 @@ from inspector.web.spreadsheet import csv_chunks
 router = APIRouter(tags=["panels"])
 
 RecordId = Annotated[int, Path(alias="id", ge=1)]
+LabelText = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CODE_BYTES)
+]
 _PAGE = TypeAdapter(Page)
 _PANEL = TypeAdapter(Panel)
-_NO_PANEL = "id: no such panel is stored."
+NO_PANEL = "id: no such panel is stored."
 _NO_IMAGE = "name: no such image is stored for this panel."
 
 
@@ -42,6 +46,10 @@ class Search(Period):
     cause: Cause | None = None
     mark: Mark | None = None
     delivery: DeliveryState | None = None
+    search: LabelText | None = Field(
+        None, description="A whole barcode, serial, order or part name, or the PLC's number."
+    )
+    order: LabelText | None = None
 
     @property
     def where(self) -> Filter:
@@ -110,7 +118,7 @@ async def show_panel(web: Web, record_id: RecordId) -> Response:
         return _PANEL.dump_json(panel) if panel else b""
 
     if not (body := await web.shared.get(("panel", record_id), build)):
-        raise HTTPException(404, _NO_PANEL)
+        raise HTTPException(404, NO_PANEL)
     return Response(body, media_type="application/json")
 
 
@@ -158,7 +166,7 @@ def review_panel(
     try:
         return web.station.records.reviews.mark(record_id, opinion.mark, account.name, opinion.note)
     except UnknownPanelError as error:
-        raise HTTPException(404, _NO_PANEL) from error
+        raise HTTPException(404, NO_PANEL) from error
     except WrongMarkError as error:
         raise invalid("body", "mark", str(error)) from error
 
@@ -171,4 +179,4 @@ def withdraw_review(web: Web, record_id: RecordId) -> None:
     try:
         web.station.records.reviews.withdraw(record_id)
     except UnknownPanelError as error:
-        raise HTTPException(404, _NO_PANEL) from error
+        raise HTTPException(404, NO_PANEL) from error

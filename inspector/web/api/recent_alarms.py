@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from inspector.station.alarm_log import MAX_ALARMS, RecentAlarm
+from inspector.records.alarm_log import MAX_ALARMS, RecentAlarm
 from inspector.web.api.common import Input
 from inspector.web.context import Web
 

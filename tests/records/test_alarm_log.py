@@ -2,7 +2,7 @@ import shutil
 from contextlib import closing, contextmanager
 
 from inspector.alarms import Alarms
-from inspector.station.alarm_log import MAX_ALARMS, MAX_OF_ONE_CODE, AlarmLog
+from inspector.records.alarm_log import MAX_ALARMS, MAX_OF_ONE_CODE, AlarmLog
 from tests.plc.wiring import until
 
 

@@ -12,7 +12,7 @@ from inspector.alarms import Alarm
 from inspector.errors import UnusableError
 from inspector.records.database import storable
 from inspector.stage import Periodic
-from inspector.station.data_folder import write_whole
+from inspector.whole_file import write_whole
 
 _log = logging.getLogger(__name__)
 

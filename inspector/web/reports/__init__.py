@@ -1,0 +1,1 @@
+"""Printable reports: pages that are whole as they leave the server."""
