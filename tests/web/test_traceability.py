@@ -10,7 +10,6 @@ from inspector.findings import DefectKind
 from inspector.judgement.result import DefectResult, Result, Verdict
 from inspector.reasons import Cause, Reason
 from inspector.records.entries import DeliveryState, Mark
-from inspector.web.reports.faults import faults_of
 from tests.records.panels import wait_until
 from tests.web.support import chipped, judged, store
 
@@ -105,10 +104,13 @@ def test_a_shift_and_a_period_are_reported_within_limits(connect, station, ids):
         since = datetime.now(UTC) - timedelta(days)
         return client.get("/reports/period", params={"since": since.isoformat()})
 
-    assert "Panels 11 " in read(period(31))
+    assert f"Panels {station.records.history.statistics().total} " in read(period(31))
     assert "at most 31 days" in period(32).text
 
 
-def test_the_holes_of_a_wrong_hand_are_not_mapped_as_faults():
+def test_the_holes_of_a_wrong_hand_are_neither_mapped_nor_listed(connect, station):
     mirrored = {"reasons": (Reason(Cause.WRONG_HAND, "wrong hand"),)}
-    assert list(faults_of(judged(good=False).model_copy(update=mirrored))) == []
+    record_id = store(station, judged(good=False).model_copy(update=mirrored))
+    text = read(connect().get(f"/reports/panels/{record_id}"))
+    assert "Wrong hand" in text
+    assert not re.search("OK|isplaced", text)

@@ -1,8 +1,9 @@
 """Where on its part a panel's faults lie, and where those of many panels gather."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,8 @@ _HOLE_CAUSES = {
     HoleStatus.WRONG_DIAMETER: Cause.WRONG_DIAMETER,
     HoleStatus.MISSHAPEN: Cause.MISSHAPEN_HOLE,
 }
-_Key = int | tuple[float, float]
-_CELLS = 40
-"""Along the part's longer side. The faults in one cell are one place, unless holes are named."""
+_NEAR = 1 / 40
+"""Of the part's longer side. Faults so close are one place, but each drawn hole is its own."""
 
 
 class Fault(NamedTuple):
@@ -32,7 +32,7 @@ class Fault(NamedTuple):
     hole: int | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Place:
     x_mm: float
     y_mm: float
@@ -45,7 +45,7 @@ class Place:
 class FaultMap:
     def __init__(self, part: Template) -> None:
         self.part, self.panels, self.unplaced = part, 0, 0
-        self._places: dict[_Key, Place] = {}
+        self._places: list[Place] = []
 
     @classmethod
     def of_part(cls, history: History, record_id: int, result: Result) -> "FaultMap | None":
@@ -56,22 +56,28 @@ class FaultMap:
         return cls(evidence.rules.part if evidence else _sketch(result.part, result, result.panel))
 
     def add(self, result: Result) -> None:
-        cell_mm = max(self.part.length_mm, self.part.width_mm) / _CELLS
-        found: dict[_Key, set[str]] = {}
+        found: defaultdict[Place, set[str]] = defaultdict(set)
         for fault in faults_of(result):
-            key = fault.hole or (fault.x_mm // cell_mm, fault.y_mm // cell_mm)
-            self._places.setdefault(key, Place(fault.x_mm, fault.y_mm, fault.hole))
-            found.setdefault(key, set()).add(fault.what)
-        for key, kinds in found.items():
-            self._places[key].panels += 1
-            self._places[key].kinds.update(sorted(kinds))
+            found[self._place_of(fault)].add(fault.what)
+        for place, kinds in found.items():
+            place.panels += 1
+            place.kinds.update(sorted(kinds))
         self.panels += 1
         self.unplaced += not found
 
     @property
     def places(self) -> list[Place]:
         """Worst first."""
-        return sorted(self._places.values(), key=lambda place: -place.panels)
+        return sorted(self._places, key=lambda place: -place.panels)
+
+    def _place_of(self, fault: Fault) -> Place:
+        near_mm = _NEAR * max(self.part.length_mm, self.part.width_mm)
+        for place in self._places:
+            apart_mm = hypot(place.x_mm - fault.x_mm, place.y_mm - fault.y_mm)
+            if place.hole == fault.hole and apart_mm <= near_mm:
+                return place
+        self._places.append(Place(fault.x_mm, fault.y_mm, fault.hole))
+        return self._places[-1]
 
 
 def faults_of(result: Result) -> Iterator[Fault]:

@@ -19,13 +19,12 @@ def draw_map(faults: FaultMap) -> Markup:
     del svg.attrib["style"]  # The content security policy forbids it.
     svg.attrib |= {"class": "map", "role": "img", "font-size": f"{1.3 * unit:.3g}"}
     for rank, place in reversed(list(enumerate(places))):
-        radius = unit * max(0.6, 1.8 * (place.panels / places[0].panels) ** 0.5)
+        share = place.panels / max(places[0].panels, 6)
+        radius = unit * max(1.0 if rank < LISTED_PLACES else 0.4, 2.4 * share**0.5)
         x, y = _on_paper(place, faults, unit)
         _add(svg, "circle", cx=x, cy=y, r=radius, stroke_width=unit / 6).set("class", "fault")
         if rank < LISTED_PLACES:
-            side = 1 if x < part.length_mm / 2 else -1
-            at = {"x": x + side * (radius + 0.8 * unit), "y": y, "stroke_width": unit / 3}
-            text = _add(svg, "text", font_size=1.6 * unit, **at)
+            text = _add(svg, "text", x=x, y=y, stroke_width=unit / 4)
             text.set("class", "letter")
             text.text = letter(rank)
     return Markup(tostring(svg, encoding="unicode"))
