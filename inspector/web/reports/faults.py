@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from math import hypot
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class Place:
 class FaultMap:
     def __init__(self, part: Template) -> None:
         self.part, self.panels, self.unplaced = part, 0, 0
-        self._places: list[Place] = []
+        self._by_hole: defaultdict[int | None, list[Place]] = defaultdict(list)
 
     @classmethod
     def of_part(cls, history: History, record_id: int, result: Result) -> "FaultMap | None":
@@ -68,16 +69,16 @@ class FaultMap:
     @property
     def places(self) -> list[Place]:
         """Worst first."""
-        return sorted(self._places, key=lambda place: -place.panels)
+        return sorted(chain(*self._by_hole.values()), key=lambda place: -place.panels)
 
     def _place_of(self, fault: Fault) -> Place:
         near_mm = _NEAR * max(self.part.length_mm, self.part.width_mm)
-        for place in self._places:
-            apart_mm = hypot(place.x_mm - fault.x_mm, place.y_mm - fault.y_mm)
-            if place.hole == fault.hole and apart_mm <= near_mm:
+        places = self._by_hole[fault.hole]
+        for place in places:
+            if hypot(place.x_mm - fault.x_mm, place.y_mm - fault.y_mm) <= near_mm:
                 return place
-        self._places.append(Place(fault.x_mm, fault.y_mm, fault.hole))
-        return self._places[-1]
+        places.append(Place(fault.x_mm, fault.y_mm, fault.hole))
+        return places[-1]
 
 
 def faults_of(result: Result) -> Iterator[Fault]:
