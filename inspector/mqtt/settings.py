@@ -55,10 +55,13 @@ class MqttSettings(Settings):
         if not self.password_file:
             return None
         try:
-            return self.password_file.read_text(encoding="utf-8-sig").rstrip("\n")
+            password = self.password_file.read_text(encoding="utf-8-sig").strip()
         except (OSError, UnicodeDecodeError) as error:
             why = error.strerror if isinstance(error, OSError) else "not UTF-8 text"
             raise UnusableError(f"mqtt.password_file {self.password_file}: {why}") from None
+        if not password:
+            raise UnusableError(f"mqtt.password_file {self.password_file}: empty")
+        return password
 
     def tls_context(self) -> ssl.SSLContext | None:
         if not self.tls:

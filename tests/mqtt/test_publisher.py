@@ -161,7 +161,7 @@ def test_tls_and_credentials(tmp_path, broker, mes, caplog):
         assert "certificate verify failed" in until(station.trouble)
     with publishing(tmp_path, section | {"ca_file": ca}) as station:
         assert "refused the connection" in until(station.trouble)
-        password.write_text(f"{SECRET}\r\n", encoding="utf-8-sig")
+        password.write_text(f"{SECRET} \r\n", encoding="utf-8-sig")
         until(lambda: mes.ids() == [1])
     assert "sésame" not in caplog.text
 
@@ -176,6 +176,7 @@ def test_tls_and_credentials(tmp_path, broker, mes, caplog):
         ({"password": "hush"}, "password: unknown key"),
         ({"password_file": "gone"}, "needs a username"),
         ({"password_file": "gone", "username": "a"}, "gone: No such file"),
+        ({"password_file": "/dev/null", "username": "a"}, "empty"),
         ({"ca_file": "gone"}, "gone: No such file"),
         ({"ca_file": "ca.crt", "tls": False}, "no effect"),
     ],
