@@ -39,12 +39,13 @@ class Publisher(Stage):
         alarms: Alarms,
         alarm_log: AlarmLog,
         state: Callable[[], Mapping[str, object]],
+        is_judging: Callable[[], bool],
     ) -> None:
         """Make it before the first panel is stored. `state` gives what JSON can hold."""
         super().__init__("mqtt")
         settings.check_files()
         self._settings, self._history, self._state = settings, records.history, state
-        self._alarms, self._alarm_log = alarms, alarm_log
+        self._alarms, self._alarm_log, self._is_judging = alarms, alarm_log, is_judging
         past = {_event(alarm) for alarm in alarm_log.recent() if alarm.until}
         first = Told() if settings.backfill else Told(panel=records.last_id, alarms=past)
         self._cursor = Cursor(folder, first, records.last_id)
@@ -74,10 +75,10 @@ class Publisher(Stage):
             is_last_round = self.is_stopping
             self._send_state(broker)
             self._send_alarms(broker)
-            is_behind = self._send_panels(broker) == _STEP
+            may_go_on = self._send_panels(broker)
             self._alarms.clear(_ALARM)
             self._cursor.save_if_due()
-            if not (is_behind or self.is_stopping):
+            if not (may_go_on or self.is_stopping):
                 broker.idle(_IDLE_S)
 
     def _send_state(self, broker: Connection) -> None:
@@ -96,15 +97,18 @@ class Publisher(Stage):
                 broker.publish(self._topic("alarms"), alarm.model_dump_json().encode())
                 told.alarms.add(event)
 
-    def _send_panels(self, broker: Connection) -> int:
+    def _send_panels(self, broker: Connection) -> bool:
+        """Whether to send more at once. Catching up competes with a verdict for the interpreter."""
         try:
             panels = self._history.after(self._cursor.told.panel, limit=_STEP)
         except StorageError:
-            return 0  # The records raise their own alarm, which must still get out.
+            return False  # The records raise their own alarm, which must still get out.
         for panel in panels:
             broker.publish(self._topic("results"), _PANEL.dump_json(panel))
             self._cursor.told.panel = panel.id
-        return len(panels)
+            if self._is_judging():
+                return False
+        return len(panels) == _STEP
 
     def _topic(self, name: str) -> str:
         return f"{self._settings.topic}/{name}"

@@ -303,6 +303,7 @@ class Station:
             self.alarms,
             self.alarm_log,
             lambda: self.status().brief(),
+            lambda: self.judging,
         )
         publisher.start()
         self._undo.callback(publisher.close)

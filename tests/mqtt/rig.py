@@ -17,14 +17,14 @@ from tests.records.panels import result
 
 
 @contextmanager
-def publishing(folder, section):
+def publishing(folder, section, is_judging=lambda: False):
     with ExitStack() as stack:
         log = stack.enter_context(closing(AlarmLog(folder)))
         alarms = Alarms(log.note)
         records = Records(folder, RecordsSettings(min_free_gb=0.001), alarms)
         stack.callback(records.close)
         state, settings = {"state": "ready"}, MqttSettings(**section)
-        publisher = Publisher(settings, folder, records, alarms, log, lambda: state)
+        publisher = Publisher(settings, folder, records, alarms, log, lambda: state, is_judging)
         stack.callback(publisher.close)
         for stage in (log, records, publisher):
             stage.start()

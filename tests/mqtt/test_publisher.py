@@ -57,6 +57,20 @@ def test_a_panel_is_sent_once_it_is_settled_and_not_again(tmp_path, broker, mes,
     assert [panel["id"] for panel in others] == [2, 3]
 
 
+def test_while_a_verdict_is_due_it_catches_up_by_one_panel_a_round(tmp_path, broker, mes):
+    def is_judging():
+        station.state["state"] += "!"  # So the next round begins with a message.
+        return True
+
+    with publishing(tmp_path, broker.section, is_judging) as station:
+        first = station.records.add(result())
+        station.produce(3)
+        station.records.settle(first, DeliveryState.TAKEN)
+        until(lambda: mes.ids() == [1, 2, 3, 4])
+    topics = [message.topic.removeprefix(f"{TOPIC}/") for message in mes.messages]
+    assert [topic for topic in topics if topic != "alarms"][:8] == ["state", "results"] * 4
+
+
 @pytest.mark.parametrize(
     ("backfill", "cursor", "ids"),
     [
