@@ -1,15 +1,20 @@
 """From a complaint to its panel and to the reports."""
 
+import asyncio
+import itertools
 import re
 from datetime import UTC, datetime, timedelta
 from html import unescape
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
 from inspector.findings import DefectKind
 from inspector.judgement.result import DefectResult, Result, Verdict
 from inspector.reasons import Cause, Reason
-from inspector.records.entries import DeliveryState, Mark
+from inspector.records.entries import DeliveryState, Filter, Mark
+from inspector.web.reports import production
 from tests.records.panels import wait_until
 from tests.web.support import chipped, judged, store
 
@@ -74,6 +79,20 @@ def test_an_orders_report_counts_ranks_and_places_its_faults(connect, ids):
     assert "A Hole 2: misplaced hole 260 37 3 B Crack 100 30 1" in text
     assert "A Wrong contour 293 7 1" in text
     assert f"000 {PART} Passed too late" in text
+
+
+def test_panels_that_are_slow_to_map_give_way_after_each(station, ids, monkeypatch):
+    def steps(seconds_a_panel):
+        clock = SimpleNamespace(thread_time=itertools.count(0, seconds_a_panel).__next__)
+        monkeypatch.setattr(production, "time", clock)
+        pacing = SimpleNamespace(chore=AsyncMock(side_effect=lambda work: work()))
+        report = asyncio.run(
+            production.gather(station.records.history, Filter(order=ORDER), pacing)
+        )
+        assert [faults.panels for faults in report.maps] == [4, 1]
+        return pacing.chore.await_count
+
+    assert steps(1) == steps(0) + 4
 
 
 def test_a_panels_report_says_what_became_of_it(connect, station, ids):

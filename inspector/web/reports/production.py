@@ -1,7 +1,8 @@
 """What the report on a shift or an order says, gathered in steps that give way to the line."""
 
+import time
+from collections import deque
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import accumulate
 
 from inspector.judgement.result import Verdict
@@ -15,7 +16,8 @@ MAPPED_PANELS = 2000
 _MAPS = 6
 _PARTS = 40
 _REJECTS = 50
-_STEP = 20
+_STEP_S = 0.01
+"""A verdict may fall due during a step, and then shares the interpreter with it."""
 
 _Maps = dict[tuple[str | None, str | None], FaultMap]
 
@@ -44,10 +46,10 @@ async def gather(history: History, where: Filter, pacing: Pacing) -> Production:
     counts = await pacing.chore(lambda: history.breakdown(where))
     rejects = await pacing.chore(lambda: history.rejects(where, limit=_REJECTS))
     failures = replace(where, verdict=Verdict.FAIL)
-    failed = (await pacing.chore(lambda: history.page(failures, limit=MAPPED_PANELS))).panels
+    failed = deque((await pacing.chore(lambda: history.page(failures, limit=MAPPED_PANELS))).panels)
     maps: _Maps = {}
-    for start in range(0, len(failed), _STEP):
-        await pacing.chore(partial(_map_faults, history, failed[start : start + _STEP], maps))
+    while failed:
+        await pacing.chore(lambda: _map_some(history, failed, maps))
     worst = sorted((m for m in maps.values() if m.places), key=lambda m: -m.panels)
     parts = sorted(counts.by_part.items(), key=lambda p: (p[1].passed - p[1].total, -p[1].total))
     return Production(
@@ -63,11 +65,14 @@ def _pareto(statistics: Statistics) -> list[Bar]:
     ]
 
 
-def _map_faults(history: History, panels: list[PanelSummary], maps: _Maps) -> None:
-    for summary in panels:
-        if not (panel := history.panel(summary.id)):
+def _map_some(history: History, waiting: deque[PanelSummary], maps: _Maps) -> None:
+    enough_at = time.thread_time() + _STEP_S
+    while waiting:
+        if not (panel := history.panel(record_id := waiting.popleft().id)):
             continue  # Retention has just taken it.
         key = panel.result.part, panel.result.versions.get("template")
-        if faults := maps.get(key) or FaultMap.of_part(history, summary.id, panel.result):
+        if faults := maps.get(key) or FaultMap.of_part(history, record_id, panel.result):
             maps[key] = faults
             faults.add(panel.result)
+        if time.thread_time() >= enough_at:
+            return
