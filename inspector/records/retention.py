@@ -61,7 +61,8 @@ class Retention:
                 "disk.low",
                 f"{free / GB:.1f} GB are free on the disk of {self._database.folder}. Below "
                 f"{floor / GB:g} GB, images are deleted early so that results can be stored.",
-                "Free some space, or lower records.images_gb and records.recent_images_gb.",
+                "Free some space, or lower images_gb, thumbnails_gb and recent_images_gb in "
+                "[records].",
             )
         else:
             self._alarms.clear("disk.low")
