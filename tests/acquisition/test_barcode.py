@@ -135,6 +135,7 @@ def test_the_manuals_patterns_read_labels_with_separators(tmp_path, pattern, lab
         (r"(?P<order>\w+)/(.+)/(?P<serial>\d+)", "A7/side/042", ("side", "042", "A7")),
         (r"(X|Y)(?P<Part>\w+)(?:/(?P<Serial>\d*))?", "Xside", ("side", None, None)),
         (r"(?P<serial>\d+)", "042", (None, "042", None)),
+        (r"(?P<part>(?P<serial>\d+))", "042", ("042", "042", None)),
         (r"(?P<serial>\d+)/(\w*)", "042/", None),
     ],
 )
