@@ -16,12 +16,14 @@ from inspector.acquisition.scan import Scan
 from inspector.alarms import Alarms
 from inspector.errors import NotInspectableError, UnusableError
 from inspector.judgement.result import Result
+from inspector.mqtt.publisher import Publisher
 from inspector.parts.catalogue import Catalogue
 from inspector.parts.library import Library
 from inspector.parts.template import Template
 from inspector.plc.link import PlcLink
 from inspector.plc.polling import Poll
 from inspector.plc.registers import Flag, Gate, Signals, StateCode, alarm_bits
+from inspector.records.alarm_log import AlarmLog
 from inspector.records.store import Records
 from inspector.stage import Periodic
 from inspector.station.change_log import ChangeLog
@@ -71,10 +73,13 @@ class Station:
         self._named: str | None = None
         self._starting_until = math.inf
         self._stopping = threading.Event()
-        self.alarms = Alarms()
         with ExitStack() as undo:
             self._folder = DataFolder(config.data_dir)
             undo.callback(self._folder.close)
+            self.alarm_log = AlarmLog(config.data_dir)
+            self.alarm_log.start()
+            undo.callback(self.alarm_log.close)
+            self.alarms = Alarms(self.alarm_log.note)
             Setup.of(config, config_file).save(config.data_dir)
             self.records = Records(config.data_dir, config.records, self.alarms)
             undo.callback(self.records.close)
@@ -123,6 +128,7 @@ class Station:
         undo.callback(self._watchdog.stop)
         self.records.start()
         self._changes.note_config(self.config, self._geometry.calibration.version)
+        self._publish_to_mqtt()
         # These go first, so that panels that come during the warm-up get their reject.
         first = {"plc": self._link, "verdicts": self._verdicts, "upkeep": self._upkeep}
         for name, stage in first.items():
@@ -201,6 +207,8 @@ class Station:
         }
         if self.config.barcode:
             descriptions["barcode"] = self.config.barcode.port
+        if self.config.mqtt:
+            descriptions["mqtt"] = self.config.mqtt.address
         return StationStatus(
             state=self._state(causes),
             live=not self._watchdog.stalled(),
@@ -283,6 +291,22 @@ class Station:
     def _run_checks(self) -> None:
         for check in self._checks:
             check()
+
+    def _publish_to_mqtt(self) -> None:
+        """The watchdog leaves it alone: a broker that hangs must not end the station."""
+        if self.config.mqtt is None:
+            return
+        publisher = Publisher(
+            self.config.mqtt,
+            self._folder.path,
+            self.records,
+            self.alarms,
+            self.alarm_log,
+            lambda: self.status().brief(),
+            lambda: self.judging,
+        )
+        publisher.start()
+        self._undo.callback(publisher.close)
 
     def _check_master_panel(self) -> None:
         if self.config.master_panel is None:
