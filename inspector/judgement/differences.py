@@ -26,8 +26,8 @@ _ROUNDEST_MM = 6.0
 _SIDES_MM = (6.0, 16.0)
 """From a corner, the stretch of each side that says where the corner would have been."""
 _DETACHED_MM = 3.0
-_PROBE_REACH_MM = 4.5
-"""To either side of a drawn line, what a second look takes in."""
+_PROBE_INTO_FACE_MM, _PROBE_OUT_MM = 4.5, 8.0
+"""What a second look along a drawn line may overrule. Outward, that is a whole side face."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,8 +142,9 @@ def _is_refuted(
     """Whether a second look took in the whole patch, and found the edge that it displaces."""
     if not len(outline.probes):
         return False
-    near = plan.wall[within(patch.shape.buffer(_PROBE_REACH_MM, quad_segs=2), plan.wall.points)]
-    nearest = near.nearest(Wall.around(patch.shape).points, _PROBE_REACH_MM)
+    reach_mm = _PROBE_OUT_MM if patch.on_contour and not patch.is_lacking else _PROBE_INTO_FACE_MM
+    near = plan.wall[within(patch.shape.buffer(reach_mm, quad_segs=2), plan.wall.points)]
+    nearest = near.nearest(Wall.around(patch.shape).points, reach_mm)
     if not len(nearest) or (nearest < 0).any():
         return False
     beside = near[np.unique(nearest)]
