@@ -18,7 +18,15 @@ class Alarm:
     blocking: bool
     """While a blocking alarm is active, the station is not ready."""
     since: datetime
+    raised_at: datetime
+    """When it last became news. An acknowledgement holds only for what was raised by then."""
     acknowledged: bool = False
+    detail: str = ""
+    """What a driver or a library said of it, which is for maintenance and not for the operator."""
+
+
+class RaisedAgainError(Exception):
+    """The alarm is no longer the one that was seen."""
 
 
 class Alarms:
@@ -31,20 +39,36 @@ class Alarms:
         self._active: dict[str, Alarm] = {}
         self._events: set[str] = set()
 
-    def set(self, code: str, message: str, remedy: str, *, blocking: bool = False) -> None:
+    def set(
+        self,
+        code: str,
+        message: str,
+        remedy: str,
+        *,
+        blocking: bool = False,
+        anew: bool = False,
+        detail: str = "",
+    ) -> None:
+        """With `anew`, there is a further case of it, which nobody has acknowledged yet."""
         with self._lock:
-            if known := self._active.get(code):
-                alarm = replace(known, message=message, remedy=remedy, blocking=blocking)
+            now = datetime.now(UTC)
+            alarm = Alarm(code, message, remedy, blocking, now, now, detail=detail)
+            if not (known := self._active.get(code)):
+                said = f"{message} ({detail})" if detail else message
+                _log.warning("alarm %s: %s", code, said, extra={"alarm": code})
+            elif anew or (blocking and not known.blocking):
+                alarm = replace(alarm, since=known.since)
             else:
-                alarm = Alarm(code, message, remedy, blocking, datetime.now(UTC))
-                _log.warning("alarm %s: %s", code, message, extra={"alarm": code})
+                alarm = replace(
+                    known, message=message, remedy=remedy, blocking=blocking, detail=detail
+                )
             self._active[code] = alarm
             self._on_change(code, alarm)
 
     def report(self, code: str, message: str, remedy: str) -> None:
         """Something that has happened and is over. Its alarm stays until it is acknowledged."""
         self._events.add(code)
-        self.set(code, message, remedy)
+        self.set(code, message, remedy, anew=True)
 
     def clear(self, code: str) -> None:
         with self._lock:
@@ -52,14 +76,19 @@ class Alarms:
                 _log.info("alarm %s cleared", code, extra={"alarm": code})
                 self._on_change(code, None)
 
-    def acknowledge(self, code: str) -> bool:
-        """Mark an alarm as seen, if it is active. It stays until its condition ends."""
+    def acknowledge(self, code: str, raised_at: datetime | None = None) -> Alarm | None:
+        """Mark an alarm as seen and return it, if it is active. It stays until its condition ends.
+
+        Raises RaisedAgainError if `raised_at` is given and is not the alarm's.
+        """
         with self._lock:
             if known := self._active.get(code):
+                if raised_at not in (None, known.raised_at):
+                    raise RaisedAgainError(code)
                 self._active[code] = replace(known, acknowledged=True)
         if code in self._events:
             self.clear(code)
-        return known is not None
+        return known
 
     def active(self) -> list[Alarm]:
         """Blocking alarms first, then oldest first."""

@@ -72,9 +72,10 @@ class BarcodeReader(Stage):
                 self.connected.clear()
                 self._alarms.set(
                     _DISCONNECTED,
-                    f"The barcode reader on {settings.port} cannot be read: {error}",
+                    f"The barcode reader on {settings.port} cannot be read",
                     "Check its cable and power, and the port's name and settings.",
                     blocking=True,
+                    detail=str(error),
                 )
             self._stopping.wait(settings.reconnect_s)
 

@@ -1,5 +1,6 @@
 """What can go wrong with the camera, with the alarm and the remedy for each."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 
@@ -7,6 +8,8 @@ from inspector.alarms import Alarms
 from inspector.reasons import Cause, Reason
 
 CLEAN_SCANS_TO_CLEAR = 3
+_THROWN = re.compile(r"\s*:?\s*\w+Exception thrown.*", re.DOTALL)
+"""How pylon ends a message: with its exception's class and its own source file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +93,9 @@ class Trouble(Enum):
         return f"camera.{self.name.lower()}"
 
 
+_IN_THE_DRIVERS_WORDS = (Trouble.DISCONNECTED, Trouble.LOCKED)
+
+
 class Troubles:
     """Raises alarms. One that does not block stays until a few scans in a row were clean."""
 
@@ -99,8 +105,16 @@ class Troubles:
 
     def report(self, trouble: Trouble, detail: str = "") -> Reason:
         text = trouble.value
-        message = f"{text.message} ({detail})" if detail else text.message
-        self._alarms.set(trouble.code, message, text.remedy, blocking=text.blocking)
+        plain = "" if trouble in _IN_THE_DRIVERS_WORDS else _THROWN.sub("", detail)
+        message = f"{text.message} ({plain})" if plain else text.message
+        self._alarms.set(
+            trouble.code,
+            message,
+            text.remedy,
+            blocking=text.blocking,
+            anew=not text.blocking,  # each of those has cost another panel
+            detail="" if detail == plain else detail,
+        )
         self._clean_scans = 0
         return Reason(text.cause, message)
 

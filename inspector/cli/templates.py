@@ -139,11 +139,16 @@ def _settings(config: Path | None, **overrides: object) -> "PartSettings":
 
 def _files_in(paths: list[Path]) -> list[Path]:
     from inspector.errors import UnusableError
+    from inspector.parts.files import why_not_read
     from inspector.parts.folder import list_files
+    from inspector.parts.part_file import printable
+
+    def mention(other: str) -> None:
+        typer.echo(printable(f"{other}: left out: {why_not_read(other)}"), err=True)
 
     files = []
     for path in paths:
-        found = sorted(map(Path, list_files(path))) if path.is_dir() else [path]
+        found = sorted(map(Path, list_files(path, on_other=mention))) if path.is_dir() else [path]
         if not found:
             raise UnusableError(f"{path}: holds no template and no drilling program")
         files += found

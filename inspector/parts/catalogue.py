@@ -23,6 +23,7 @@ class Entry:
     name: str | None = None
     size_mm: Point | None = None
     """These two are what a broken file still tells of its part."""
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +43,11 @@ class Catalogue:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         claims: defaultdict[str, list[tuple[str, Entry, Template | None]]] = defaultdict(list)
         self.files: list[str] = []
+        self.warnings: dict[str, tuple[str, ...]] = {}
+        """What the importer had to assume or leave out, by the part's name."""
         for entry in entries:
             self.files.append(entry.path)
+            self.warnings |= {t.name: entry.warnings for t in entry.templates if entry.warnings}
             known: dict[str, Template | None] = {t.name: t for t in entry.templates}
             if entry.error and (entry.name or not known):
                 known.setdefault(entry.name or Path(entry.path).stem, None)

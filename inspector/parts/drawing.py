@@ -63,6 +63,11 @@ def draw_svg(template: Template) -> str:
         style = stroke(hole.face, through) | {"fill": fill}
         circle = add(part, "circle", cx=hole.x_mm, cy=hole.y_mm, r=hole.diameter_mm / 2, **style)
         add(circle, "title").text = f"{number}: {_describe(hole, through)}"
+    numbers = add(svg, "g", fill=_INK, font_size=0.9 * unit)
+    for number, hole in enumerate(template.holes, 1):
+        aside_mm = 0.36 * hole.diameter_mm + unit / 8
+        place = {"x": hole.x_mm + aside_mm, "y": width - hole.y_mm - aside_mm}
+        add(numbers, "text", **place).text = str(number)
 
     sizes = (length, width, template.thickness_mm)
     size = " x ".join(f"{value:g}" for value in sizes if value)

@@ -35,6 +35,12 @@ def read_part_file(path: Path, settings: PartSettings = _DEFAULTS) -> PartFile:
     return replace(file, templates=templates)
 
 
+def why_not_read(path: str) -> str:
+    """For a file in a library whose name does not end in one of the `SUFFIXES`."""
+    other = f"only {', '.join(SUFFIXES)} files are read"
+    return programs.UNSUPPORTED.get(Path(path).suffix.lower(), other)
+
+
 def _versioned(template: Template) -> Template:
     digest = hashlib.sha256(template.model_dump_json().encode()).hexdigest()
     return template.model_copy(update={"version": digest[:12]})

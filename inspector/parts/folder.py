@@ -39,14 +39,22 @@ class Reading(NamedTuple):
     size_mm: Point | None = None
     may_heal: bool = False
     """The system refused the file, as a share does while another program holds it."""
+    warnings: tuple[str, ...] = ()
 
     def entry(self, path: str) -> Entry:
         templates = _TEMPLATES.validate_json(self.templates_json)
-        return Entry(printable(path), templates, self.error, self.name, self.size_mm)
+        return Entry(printable(path), templates, self.error, self.name, self.size_mm, self.warnings)
 
 
-def list_files(folder: Path, on_progress: Callable[[], None] = lambda: None) -> dict[str, Stamp]:
-    """The part files in and below `folder`, without hidden files and editors' lock files."""
+def list_files(
+    folder: Path,
+    on_progress: Callable[[], None] = lambda: None,
+    on_other: Callable[[str], None] = lambda path: None,
+) -> dict[str, Stamp]:
+    """The part files in and below `folder`, without hidden files and editors' lock files.
+
+    `on_other` gets each file of a type that is not read.
+    """
     found: dict[str, Stamp] = {}
     folders = [str(folder)]
     while folders:
@@ -59,7 +67,9 @@ def list_files(folder: Path, on_progress: Callable[[], None] = lambda: None) -> 
                         continue
                     if item.is_dir(follow_symlinks=False):
                         folders.append(item.path)
-                    elif item.name.lower().endswith(SUFFIXES) and (stamp := _stamp(item)):
+                    elif not item.name.lower().endswith(SUFFIXES):
+                        on_other(item.path)
+                    elif stamp := _stamp(item):
                         found[item.path] = stamp
         except OSError as error:
             if current == str(folder) or not isinstance(error, FileNotFoundError):
@@ -105,14 +115,15 @@ def _collect_seldom() -> None:
 
 def _read_file(path: str, settings: PartSettings) -> Reading:
     try:
-        templates = read_part_file(Path(path), settings).templates
-        return Reading(_TEMPLATES.dump_json(templates, exclude_defaults=True))
+        file = read_part_file(Path(path), settings)
+        templates_json = _TEMPLATES.dump_json(file.templates, exclude_defaults=True)
+        return Reading(templates_json, warnings=tuple(map(printable, file.warnings)))
     except RefusedFileError as error:
         return Reading(b"[]", printable(str(error)), error.name, error.size_mm, _is_systems(error))
-    except Exception as error:
+    except Exception:
         # One file must not take the other parts down with it.
         _log.exception("cannot read %r", path)
-        return Reading(error=printable(f"{path}: cannot be read: {error!r}"))
+        return Reading(error=printable(f"{path}: the importer failed on it; the log says how"))
 
 
 def _is_systems(error: BaseException | None) -> bool:

@@ -70,6 +70,10 @@ class Library:
         self._settings, self._on_change = settings, on_change
         self._alarms = alarms
         self._cache = Cache(cache, settings) if cache and settings.library else None
+        self.revision = 0
+        """Rises whenever the snapshot or `other_files` changes."""
+        self.other_files: frozenset[str] = frozenset()
+        """Those in the folder whose type is not read."""
         self._entries: dict[str, Entry] = {}
         self._read: dict[str, Stamp] = {}
         """The stamps that the entries are current for."""
@@ -115,15 +119,17 @@ class Library:
             return
         try:
             self._progress()
-            self._follow(list_files(self._settings.library, self._progress))
+            self._follow(self._look(self._settings.library))
         except Exception as error:
             # Changes would now go unseen, so no part may be trusted.
+            message = str(error)
             if not isinstance(error, UnusableError):
                 _log.exception("cannot follow the library")
+                message = "The part library cannot be read; the log says why"
             remedy = "Restore the folder, or the share that holds it."
-            self._alarms.set("templates.folder", str(error), remedy, blocking=True)
+            self._alarms.set("templates.folder", message, remedy, blocking=True)
             for path in self._entries:
-                self._suspend(path, str(error))
+                self._suspend(path, message)
             self._publish()
         else:
             self._publish()
@@ -134,6 +140,14 @@ class Library:
         self._timeout_s = self._settings.timeout_s
         self._progress()
         self._looks_behind = max(self._looks_behind - 1, 0)
+
+    def _look(self, folder: Path) -> dict[str, Stamp]:
+        others: set[str] = set()
+        files = list_files(folder, self._progress, others.add)
+        if others != self.other_files:
+            self.other_files = frozenset(others)
+            self.revision += 1
+        return files
 
     def _progress(self) -> None:
         if self._is_overdue():
@@ -225,7 +239,8 @@ class Library:
         if not self._is_changed:
             return
         self._is_changed = False
-        self._catalogue = Catalogue(self._entries.values())
+        before, self._catalogue = self._catalogue, Catalogue(self._entries.values())
+        self.revision += 1
         if errors := list(dict.fromkeys(self._catalogue.errors.values())):
             more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
             self._alarms.set(
@@ -233,6 +248,7 @@ class Library:
                 errors[0] + more,
                 "Correct the file; until then its part is not inspected. "
                 "`inspector templates check` lists every fault.",
+                anew=bool(self._catalogue.errors.keys() - before.errors.keys()),
             )
         else:
             self._alarms.clear("templates.unusable")

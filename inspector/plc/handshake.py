@@ -208,6 +208,7 @@ class Handshake:
                 f"The PLC did not take the verdict of record {record}: {why_missed}",
                 "The PLC rejects such a panel: run it again. If this repeats, check the PLC link, "
                 "and that line.deadline_s ends before the gate.",
+                anew=True,
             )
         else:
             self._alarms.clear("plc.undelivered")

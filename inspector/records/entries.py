@@ -181,8 +181,12 @@ class Capability:
     sigma_mm: tuple[float, ...]
     """Short-term spread, from moving ranges. The control limits are the mean ± 3 sigma."""
     cpk: float | None
-    """None until there are enough panels, or if they do not vary."""
+    """Of the latest panels. None until there are enough, or if they do not vary."""
     warning: str | None
+    chart_cpk: float | None
+    """Of all `panels`, from `mean_mm` and `sigma_mm`."""
+    outside: int
+    """How many of the latest panels lie outside the limit."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,11 +45,11 @@ class Probe:
 
     def stop_the_line(self, error: Exception) -> None:
         if not self._is_given_up:
-            self._raise_alarm(str(error), _LOOK_AT_DISK)
+            self._raise_alarm("", _LOOK_AT_DISK, str(error))
 
-    def _raise_alarm(self, cause: str, remedy: str) -> None:
-        message = f"Results cannot be stored, so no panel can pass. {cause}"
-        self._alarms.set(_UNWRITABLE, message, remedy, blocking=True)
+    def _raise_alarm(self, cause: str, remedy: str, detail: str = "") -> None:
+        message = f"Results cannot be stored, so no panel can pass. {cause}".strip()
+        self._alarms.set(_UNWRITABLE, message, remedy, blocking=True, detail=detail)
         self._is_proven = False
 
     def _read_back(self) -> None:

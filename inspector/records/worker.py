@@ -34,8 +34,9 @@ class Worker(Periodic):
             self._failing = True
             self._alarms.set(
                 code,
-                f"The records' {self._name} failed and will be tried again: {error}",
+                f"The records' {self._name} failed and will be tried again",
                 "Check the data folder's disk and permissions; the log has the details.",
+                detail=str(error),
             )
         else:
             self._failing = False

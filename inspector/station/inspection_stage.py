@@ -114,8 +114,10 @@ class InspectionStage(Stage):
         self._errors += 1
         self._alarms.set(
             "inference.error",
-            f"An inspection failed: {error.message}",
+            "The software failed on a panel, which was rejected",
             "The station restarts itself if this persists. Report it with the log and the scan.",
+            anew=True,
+            detail=error.message,
         )
         if self._errors >= _ERRORS_IN_A_ROW:
             # Only a new process gets a lost GPU back, and the watchdog sees to that.

@@ -41,13 +41,22 @@ class Models:
             write_whole(swap.path(self._folder.path), content)
             self._use(vision, (*swaps, swap))
 
-    def roll_back(self) -> None:
+    def roll_back(self, task: ModelTask | None = None, version: str | None = None) -> ModelTask:
+        """Undo the last swap, or the last of `task`; with `version`, only if that is in use."""
         with self._changing:
-            if not (swaps := self._folder.choices.swaps):
-                raise UnusableError("No model has been swapped in, so none can be rolled back.")
-            self._use(self._warmed_up(self._settings(swaps[:-1])), swaps[:-1])
-            if swaps[-1] not in swaps[:-1]:
-                swaps[-1].path(self._folder.path).unlink(missing_ok=True)
+            swaps = self._folder.choices.swaps
+            if not (places := [i for i, swap in enumerate(swaps) if task in (None, swap.task)]):
+                which = f"{task} model" if task else "model"
+                raise UnusableError(f"No {which} has been swapped in, so none can be rolled back.")
+            last = places[-1]
+            undone, kept = swaps[last], swaps[:last] + swaps[last + 1 :]
+            in_use = self.inspector.vision.versions.get(undone.task) if self.inspector else None
+            if version not in (None, in_use):
+                raise UnusableError(f"The {undone.task} model in use is not {version}.")
+            self._use(self._warmed_up(self._settings(kept)), kept)
+            if undone not in kept:
+                undone.path(self._folder.path).unlink(missing_ok=True)
+            return undone.task
 
     def _use(self, vision: Vision, swaps: tuple[Swap, ...]) -> None:
         self._folder.choose(swaps=swaps)

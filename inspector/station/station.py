@@ -16,6 +16,7 @@ from inspector.acquisition.scan import Scan
 from inspector.alarms import Alarms
 from inspector.errors import NotInspectableError, UnusableError
 from inspector.judgement.result import Result
+from inspector.judgement.rules import Rules
 from inspector.parts.catalogue import Catalogue
 from inspector.parts.library import Library
 from inspector.parts.template import Template
@@ -172,19 +173,29 @@ class Station:
         """The part of panels that come without a code; None ends the selection."""
         try:
             part = None if name is None else self.library.snapshot().get(name)
-            if part and self._models.inspector:
-                self._models.inspector.rules_for(part)
         except NotInspectableError as error:
             raise UnusableError(str(error)) from error
+        if part and (problem := self.problem_with(part)):
+            raise UnusableError(problem)
         self._folder.choose(selected_part=part.name if part else None)
         self._upkeep.wake()
+
+    def problem_with(self, part: Template) -> str | None:
+        """Why this station cannot judge a part, although its file could be read."""
+        try:
+            Rules.of(part, self._geometry, self.config.grading)
+        except NotInspectableError as error:
+            return str(error)
+        return None
 
     def swap_model(self, task: ModelTask, path: Path) -> None:
         """Checks and warms the model up on the caller's thread; the next panel then gets it."""
         self._models.swap(task, path)
 
-    def roll_back_model(self) -> None:
-        self._models.roll_back()
+    def roll_back_model(
+        self, task: ModelTask | None = None, version: str | None = None
+    ) -> ModelTask:
+        return self._models.roll_back(task, version)
 
     @property
     def judging(self) -> bool:
@@ -215,6 +226,7 @@ class Station:
             selected_part=self._folder.choices.selected_part,
             model_versions=inspector.vision.versions if inspector else {},
             can_roll_back=bool(self._folder.choices.swaps),
+            swapped_models=tuple(dict.fromkeys(swap.task for swap in self._folder.choices.swaps)),
             calibration_version=self._geometry.calibration.version,
             stop_line=self._stop_line.is_raised(),
             bypass=Gate.BYPASS in self._gate.state,

@@ -65,6 +65,8 @@ class StationStatus(BaseModel):
     selected_part: str | None
     model_versions: dict[str, str]
     can_roll_back: bool
+    swapped_models: tuple[ModelTask, ...]
+    """Those that can be rolled back."""
     calibration_version: str
     stop_line: bool
     bypass: bool

@@ -105,6 +105,7 @@ class VerdictStage(Stage):
             f"A panel was rejected because {reason.message}",
             "Run it again. If this repeats, check the sensor's wiring to both the camera and the "
             "PLC, the gaps between panels, line.window_s and plc.cycle_s.",
+            anew=True,
         )
 
     def _watch_load(self, result: Result) -> None:
@@ -113,6 +114,7 @@ class VerdictStage(Stage):
                 "line.overload",
                 "Panels come faster than this computer inspects them",
                 "Slow the belt or widen the gaps; `inspector benchmark` gives the fastest belt.",
+                anew=True,
             )
         elif result.checked:
             self._alarms.clear("line.overload")

@@ -15,7 +15,7 @@ SESSION_PATH = "/api/v1/session"
 WRITES_OFF = "Writes are off: no account is configured. Make one with `inspector access add`."
 _SIGN_IN = "Sign in, or send a token as `Authorization: Bearer TOKEN`."
 _READS = frozenset({"GET", "HEAD", "OPTIONS"})
-_MAX_AUDITED_BYTES = 4096
+_MAX_AUDITED_BYTES = 8192
 
 
 class Guard:

@@ -16,8 +16,15 @@ _COLUMNS = (
     *("delivery", "bypassed"),
 )
 _ROWS_PER_CHUNK = 250
-# Also after a separator: a spreadsheet set to the other separator would start a cell there.
-_FORMULA = re.compile(r'(^|[,;\t\r\n])(?=[\s"]*[=+@-])')
+_FORMULA = re.compile(
+    r"""
+    ^(?=[\s"]*[=+@-])
+    # A spreadsheet that is set to the other separator also starts a cell after each of these.
+    # There, a list's dash or a signed number is left alone: only a call or a link can do harm.
+    | (?<=[,;\t\r\n]) (?=[\s"]*(?: = | [+@-].*(?:\w\(|\|) ))
+    """,
+    re.VERBOSE,
+)
 _NUMBER_OR_DATE = re.compile(
     r"(?:[\W\de]|jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)+|true|false", re.IGNORECASE
 )
@@ -27,7 +34,7 @@ def as_text(text: str | None) -> str:
     """An apostrophe keeps `=1+1` from being run, and the barcode `007` from becoming 7."""
     if not text:
         return ""
-    safe = _FORMULA.sub(r"\1'", text)
+    safe = _FORMULA.sub("'", text)
     return f"'{safe}" if _NUMBER_OR_DATE.fullmatch(text) and safe[0] != "'" else safe
 
 

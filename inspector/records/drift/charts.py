@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.records.database import Reader, storable
 from inspector.records.drift.fitting import despiked, short_term_sigma
@@ -10,6 +11,9 @@ from inspector.records.drift.monitor import active_warnings
 from inspector.records.drift.samples import FEATURES, Deviations, read_window
 from inspector.records.drift.trends import MIN_PANELS
 from inspector.records.entries import Capability, ControlChart, DriftWarning, Feature, Quantity
+
+LATEST_PANELS = 25
+"""Hundreds of good panels must not hide what a spindle is doing now."""
 
 _Series = tuple[Capability, list[int], Deviations]
 
@@ -63,18 +67,43 @@ class Charts:
             tracks = [(track, FEATURES.validate_json(features)) for track, features in rows]
             windows = [read_window(db, track, len(features)) for track, features in tracks]
         for (_, features), (ids, window) in zip(tracks, windows, strict=True):
-            if not ids:
-                continue
-            usual = despiked(window) if len(ids) >= MIN_PANELS else window
-            axes = np.stack([usual.real, usual.imag], axis=-1)
-            means = axes.mean(axis=0)
-            sigmas = short_term_sigma(axes) if len(ids) > 1 else np.zeros_like(means)
-            for i, feature in enumerate(features):
-                n = feature.quantity.axes
-                mean, sigma = (tuple(round(float(v), 4) for v in a[i, :n]) for a in (means, sigmas))
-                cpk = _cpk(feature, mean, sigma) if len(ids) >= MIN_PANELS else None
-                capability = Capability(feature, len(ids), mean, sigma, cpk, warnings.get(feature))
+            for i, capability in enumerate(_capabilities(features, window, warnings)):
                 yield capability, ids, window[:, i]
+
+
+def _capabilities(
+    features: list[Feature], window: Deviations, warnings: dict[Feature, str]
+) -> Iterator[Capability]:
+    if not (panels := len(window)):
+        return
+    is_enough = panels >= MIN_PANELS
+    usual, latest = _axes(despiked(window) if is_enough else window), window[-LATEST_PANELS:]
+    means = usual.mean(axis=0)
+    sigmas = short_term_sigma(usual) if panels > 1 else np.zeros_like(means)
+    # Their whole scatter counts: moving ranges would overlook a jump among them.
+    latest_means, latest_sigmas = (
+        _axes(latest).mean(axis=0),
+        _axes(latest).std(0, ddof=int(is_enough)),
+    )
+    for i, feature in enumerate(features):
+        mean, sigma, latest_mean, latest_sigma = (
+            tuple(round(float(mm), 4) for mm in figures[i, : feature.quantity.axes])
+            for figures in (means, sigmas, latest_means, latest_sigmas)
+        )
+        yield Capability(
+            feature,
+            panels,
+            mean,
+            sigma,
+            cpk=_cpk(feature, latest_mean, latest_sigma) if is_enough else None,
+            warning=warnings.get(feature),
+            chart_cpk=_cpk(feature, mean, sigma) if is_enough else None,
+            outside=int(np.count_nonzero(np.abs(latest[:, i]) > feature.limit_mm)),
+        )
+
+
+def _axes(values: Deviations) -> NDArray[np.float32]:
+    return np.stack([values.real, values.imag], axis=-1)
 
 
 def _cpk(feature: Feature, mean_mm: tuple[float, ...], sigma_mm: tuple[float, ...]) -> float | None:

@@ -52,6 +52,7 @@ class DriftMonitor:
     def __init__(self, database: Database, alarms: Alarms) -> None:
         self._database, self._alarms = database, alarms
         self._tracks: dict[str, _Track] = {}
+        self._announced: set[Feature] = set()
 
     def advance(self) -> bool:
         """Take in the next stored panel, if there is one."""
@@ -89,11 +90,13 @@ class DriftMonitor:
         warnings = active_warnings(self._database)
         for quantity, remedy in _REMEDIES.items():
             code = f"drift.{quantity}"
-            if found := [w.message for w in warnings if w.feature.quantity == quantity]:
+            if found := [w for w in warnings if w.feature.quantity == quantity]:
                 others = f" {len(found) - 1} more like it." if found[1:] else ""
-                self._alarms.set(code, found[0] + others, remedy)
+                anew = any(warning.feature not in self._announced for warning in found)
+                self._alarms.set(code, found[0].message + others, remedy, anew=anew)
             else:
                 self._alarms.clear(code)
+        self._announced = {warning.feature for warning in warnings}
 
     def _assess(self, sample: Sample, record_id: int) -> tuple[_Track, dict[int, Trend]]:
         track = self._tracks.pop(sample.track, None)

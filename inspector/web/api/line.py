@@ -2,16 +2,18 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from pydantic import AwareDatetime, BaseModel, Field
 
-from inspector.alarms import Alarm
+from inspector.alarms import Alarm, RaisedAgainError
 from inspector.errors import UnusableError
 from inspector.judgement.result import Verdict
 from inspector.records.database import StorageError
 from inspector.records.entries import DeliveryState, Filter, PanelSummary, Shift, Statistics, Usage
 from inspector.records.store import Records
+from inspector.station.alarm_log import RecentAlarm
 from inspector.station.status import StationStatus
 from inspector.web.api.common import OPERATOR, Input, PartName, invalid, problems
 from inspector.web.context import Context, Web
@@ -31,6 +33,8 @@ class Status(StationStatus):
     name: str
     version: str
     alarms: list[Alarm]
+    library_revision: int
+    """Rises with each change to the part library, from 0 at a start."""
     disk: Usage | None
     """None while the records cannot be read."""
 
@@ -49,8 +53,15 @@ class Production(BaseModel):
 class Overview(BaseModel):
     at: datetime
     status: Status
+    last_ended_alarm: RecentAlarm | None
     production: Production | None
     """None while the records cannot be read, which must not hide the alarm that says so."""
+
+
+class Seen(Input):
+    raised_at: AwareDatetime | None = Field(
+        None, description="The alarm's, as it was seen. If it has been raised again since, 409."
+    )
 
 
 class Selection(Input):
@@ -67,8 +78,14 @@ def _status(web: Context) -> Status:
         name=web.settings.name,
         version=VERSION,
         alarms=station.alarms.active(),
+        library_revision=station.library.revision,
         disk=disk,
     )
+
+
+def _last_ended(alarms: list[RecentAlarm]) -> RecentAlarm | None:
+    ended = {alarm.until: alarm for alarm in alarms if alarm.until}
+    return ended[max(ended)] if ended else None
 
 
 def _production(records: Records) -> Production:
@@ -96,7 +113,12 @@ async def overview(web: Web) -> Response:
         production = None
         with suppress(StorageError):
             production = _production(web.station.records)
-        now = Overview(at=datetime.now(UTC), status=_status(web), production=production)
+        now = Overview(
+            at=datetime.now(UTC),
+            status=_status(web),
+            last_ended_alarm=_last_ended(web.station.alarm_log.recent()),
+            production=production,
+        )
         return now.model_dump_json().encode()
 
     return Response(await web.shared.get("overview", build), media_type="application/json")
@@ -112,12 +134,19 @@ async def alarms(web: Web) -> AlarmList:
     "/alarms/{code}/acknowledgement",
     status_code=204,
     dependencies=[OPERATOR],
-    responses=problems(404),
+    responses=problems(404, 409),
 )
-async def acknowledge_alarm(web: Web, code: str) -> None:
+async def acknowledge_alarm(
+    web: Web, request: Request, code: str, seen: Annotated[Seen, Query()]
+) -> None:
     """Mark an alarm as seen. Acknowledging `line.stop` also lets the line run again."""
-    if not web.station.alarms.acknowledge(code):
+    try:
+        alarm = web.station.alarms.acknowledge(code, seen.raised_at)
+    except RaisedAgainError as error:
+        raise HTTPException(409, "It has happened again. Read the alarm once more.") from error
+    if not alarm:
         raise HTTPException(404, "code: no such alarm is active.")
+    request.state.audited_as = alarm.message
 
 
 @router.put("/selected-part", dependencies=[OPERATOR])

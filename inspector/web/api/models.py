@@ -3,15 +3,16 @@
 import hashlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
 from anyio import open_file, to_thread
-from fastapi import APIRouter, HTTPException, Request
-from pydantic import BaseModel
+from fastapi import APIRouter, HTTPException, Query, Request
+from pydantic import BaseModel, Field
 
 from inspector.errors import UnusableError
 from inspector.station.station import Station
 from inspector.station.status import ModelTask
-from inspector.web.api.common import MAINTAINER, invalid, problems
+from inspector.web.api.common import MAINTAINER, Input, invalid, problems
 from inspector.web.context import Web
 
 router = APIRouter(tags=["models"], dependencies=[MAINTAINER])
@@ -25,18 +26,28 @@ class Models(BaseModel):
     can_roll_back: bool
 
 
+class Undo(Input):
+    task: ModelTask | None = Field(None, description="Without one: whichever was swapped last.")
+    version: str | None = Field(
+        None, max_length=200, description="The model to take out. If another is in use, 409."
+    )
+
+
 def _models(station: Station) -> Models:
     status = station.status()
     return Models(versions=status.model_versions, can_roll_back=status.can_roll_back)
 
 
 @router.post("/models/rollback", responses=problems(409))
-async def roll_back_model(web: Web) -> Models:
+async def roll_back_model(web: Web, request: Request, undo: Annotated[Undo, Query()]) -> Models:
     """Undo the last swap, between two panels."""
     try:
-        await to_thread.run_sync(web.station.roll_back_model, limiter=web.model_changes)
+        task = await to_thread.run_sync(
+            web.station.roll_back_model, undo.task, undo.version, limiter=web.model_changes
+        )
     except UnusableError as error:
         raise HTTPException(409, str(error)) from error
+    request.state.audited_as = f"the {task} model to {_models(web.station).versions.get(task)}"
     return _models(web.station)
 
 

@@ -1,5 +1,6 @@
 """Signing in and out, and the audit log."""
 
+from dataclasses import asdict, dataclass
 from math import ceil
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from inspector.records.entries import AuditEntry
 from inspector.web.api.common import MAINTAINER, Input, Paging, problems
+from inspector.web.audit_words import in_words
 from inspector.web.context import Context, Web
 from inspector.web.credentials import MAX_NAME_LENGTH, MAX_PASSWORD_LENGTH, Account, Role
 from inspector.web.guard import WRITES_OFF
@@ -27,8 +29,14 @@ class Session(BaseModel):
     reads_protected: bool
 
 
+@dataclass(frozen=True, slots=True)
+class WordedEntry(AuditEntry):
+    summary: str
+    """What was done, in plain words."""
+
+
 class AuditLog(BaseModel):
-    entries: list[AuditEntry]
+    entries: list[WordedEntry]
 
 
 def _session(web: Context, account: Account | None) -> Session:
@@ -89,4 +97,4 @@ async def sign_out(web: Web, request: Request, response: Response) -> None:
 def audit_log(web: Web, paging: Annotated[Paging, Query()]) -> AuditLog:
     """Every write and sign-in, newest first."""
     entries = web.station.records.audit.page(limit=paging.limit, before=paging.before)
-    return AuditLog(entries=entries)
+    return AuditLog(entries=[WordedEntry(**asdict(e), summary=in_words(e)) for e in entries])
