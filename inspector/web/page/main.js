@@ -1,5 +1,6 @@
+import { explain } from "./lib/api.js";
 import { follower, html, put } from "./lib/dom.js";
-import { onOverview, pollNow } from "./lib/feed.js";
+import { every, onOverview, pollNow, reloadOn } from "./lib/feed.js";
 import { clock } from "./lib/format.js";
 import { refresh } from "./lib/route.js";
 import { loadSession, onSession, signIn, signOut } from "./lib/session.js";
@@ -12,6 +13,7 @@ import { stationView } from "./views/station.js";
 import { icon } from "./widgets/icons.js";
 import { stateBand, stateOf } from "./widgets/state.js";
 
+const SESSION_CHECK_MS = 3000;
 const VIEWS = {
   "": lineView,
   history: historyView,
@@ -34,7 +36,7 @@ async function showView() {
   try {
     content = await view(Object.fromEntries(new URLSearchParams(search)), signal);
   } catch (error) {
-    content = html("p", { class: "card empty" }, `This cannot be shown. ${error.message}`);
+    content = html("p", { class: "card empty" }, `This cannot be shown. ${explain(error)}`);
   }
   if (signal.aborted) return;
   if (find("main").dataset.name !== name) scrollTo(0, 0);
@@ -45,7 +47,7 @@ async function showView() {
   }
 }
 
-const showState = follower(find("#state"), stateBand);
+const showState = stateBand(find("#state"));
 const showAlarmCount = follower(
   find("#alarm-count"),
   (count) => count > 0 && [icon("warning"), count],
@@ -76,6 +78,10 @@ onSession(({ name, has_accounts }) => {
     !name && has_accounts && html("button", { onclick: () => signIn().then(restart) }, "Sign in"),
   );
 });
+
+// A sign-in can end without this page: in another tab, by its age, or with a restart.
+reloadOn(every(SESSION_CHECK_MS), loadSession);
+onOverview((_, trouble) => trouble === "locked" && loadSession().catch(explain));
 
 function restart() {
   pollNow();

@@ -1,5 +1,7 @@
 // Elements are only ever built here, so users' text always becomes a text node, never markup.
 
+const STEADY_MS = 700;
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -25,9 +27,28 @@ export const svg = (tag, attributes, ...children) =>
 /** A function that redraws `element` only when its data differs, which keeps focus and taps. */
 export function follower(element, draw) {
   let shown = null;
+  const lists = () => [...element.querySelectorAll(".table, .problems")];
   return (data) => {
     const key = JSON.stringify(data);
-    if (key !== shown) put(element, draw(data));
+    if (key === shown) return;
     shown = key;
+    const scrolled = lists().map((list) => [list.scrollLeft, list.scrollTop]);
+    put(element, draw(data));
+    scrolled.forEach((place, index) => lists()[index]?.scrollTo(...place));
+  };
+}
+
+/**
+ * A function that disables a fieldset for a moment whenever `arrangement` changes. A button that
+ * has just slid under a finger must not take the tap that was meant for another.
+ */
+export function steadier(fieldset) {
+  let [shown, timer] = [null, 0];
+  return (arrangement) => {
+    if (arrangement === shown) return;
+    shown = arrangement;
+    fieldset.disabled = true;
+    clearTimeout(timer);
+    timer = setTimeout(() => (fieldset.disabled = false), STEADY_MS);
   };
 }

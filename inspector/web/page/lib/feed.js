@@ -1,10 +1,12 @@
 // Polls the station's overview. Unlike a stream, polling needs no connection of its own (a browser
 // allows six), and the station answers every page from one shared copy.
 
-import { get } from "./api.js";
+import { explain, get } from "./api.js";
 
 const POLL_MS = 800;
-const LOST_MS = 2200;
+const HIDDEN_POLL_MS = 10_000; // only the tab's title shows
+const LOST_MS = 1400;
+const GIVE_UP_MS = 4400;
 
 const listeners = new Set();
 let overview = null;
@@ -20,30 +22,52 @@ export function onOverview(listener, signal) {
   if (overview || trouble) listener(overview, trouble);
 }
 
+/** Runs `load` again whenever `keyOf(overview)` changes, one at a time and until it succeeds. */
+export function reloadOn(keyOf, load, signal) {
+  let [loaded, loading] = [null, false];
+  onOverview(async (now, problem) => {
+    if (problem || loading || keyOf(now) === loaded) return;
+    loading = true;
+    loaded = await load().then(
+      () => keyOf(now),
+      (error) => void explain(error),
+    );
+    loading = false;
+  }, signal);
+}
+
+/** A key for `reloadOn` that changes with the station's clock. */
+export const every = (ms) => (now) => Math.floor(new Date(now.at) / ms);
+
 function publish(problem) {
   trouble = problem;
   for (const listener of listeners) listener(overview, trouble);
 }
 
-function expectAnswer() {
+function stopWaiting() {
   clearTimeout(watchdog);
-  watchdog = setTimeout(publish, LOST_MS, "lost");
+  watchdog = 0;
 }
 
 export async function pollNow() {
+  // Silence counts from a question, so time in which the tab asked nothing is no outage.
+  watchdog ||= setTimeout(publish, LOST_MS, "lost");
   if (polling) return;
   polling = true;
   clearTimeout(nextPoll);
-  const answer = await get("overview", {}, 2 * LOST_MS).catch((error) => error);
+  const answer = await get("overview", {}, GIVE_UP_MS).catch((error) => error);
   polling = false;
-  nextPoll = setTimeout(() => document.hidden || pollNow(), POLL_MS);
   const failed = answer instanceof Error;
+  nextPoll = setTimeout(pollNow, document.hidden && !failed ? HIDDEN_POLL_MS : POLL_MS);
   if (failed && answer.status !== 401) return;
   overview = failed ? null : answer;
-  expectAnswer();
+  stopWaiting();
   publish(failed ? "locked" : null);
 }
 
-document.addEventListener("visibilitychange", pollNow);
-expectAnswer();
+// A hidden tab may have been frozen in the middle of a question.
+document.addEventListener("visibilitychange", () => {
+  stopWaiting();
+  pollNow();
+});
 pollNow();

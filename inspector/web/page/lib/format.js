@@ -42,7 +42,17 @@ export function ago(time, now) {
   return minutes < 2880 ? `${Math.floor(minutes / 60)} h ago` : `on ${day(time)}`;
 }
 
+export function duration(ms) {
+  if (ms < 9950) return `${fixed(ms / 1000, 1)} s`;
+  if (ms < 120_000) return `${Math.round(ms / 1000)} s`;
+  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${Math.round(ms / 3_600_000)} h`;
+}
+
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A reason for the operator. That of an internal error quotes the software. */
+export const reasonText = ({ code, message }) =>
+  code === "internal_error" ? "The software failed on this panel" : sentence(message);
 
 /** A code such as `missing_hole`, for people. */
 export const words = (code) => (code === "plc" ? "PLC" : sentence(code.replaceAll("_", " ")));

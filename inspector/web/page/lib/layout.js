@@ -11,6 +11,7 @@ const HOLE_CAUSES = {
   misshapen: "misshapen_hole",
   hidden: "feature_hidden",
 };
+const MIRRORED = ["wrong_hand", "wrong_face"];
 const DEVIATION_TAGS = {
   wrong_contour: "Contour",
   missing_area: "Not cut",
@@ -21,7 +22,11 @@ const DEVIATION_TAGS = {
 export const areaName = ({ kind, number }) =>
   `${kind === "cutout" ? "Cut-out" : words(kind ?? "area")} ${number}`;
 
+/** A mirror image can fit a part's drawing here and there, which says nothing of those places. */
+export const isMirrored = ({ causes }) => causes.some((cause) => MIRRORED.includes(cause));
+
 const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
+const cross = ([ax, ay], [bx, by]) => ax * by - ay * bx;
 
 function around(points, margin = 0) {
   const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
@@ -40,10 +45,18 @@ const corners = ([x0, y0, x1, y1]) =>
 
 function turn(outline, [width, height]) {
   if (!outline) return height > width ? Math.PI / 2 : 0;
-  const [lx, ly] = minus(outline[1], outline[0]);
-  const [wx, wy] = minus(outline[3], outline[0]);
+  const [length, across] = [1, 3].map((corner) => minus(outline[corner], outline[0]));
   // The bottom face shows the drawing mirrored, so there the length runs left.
-  return Math.atan2(ly, lx) + (lx * wy - ly * wx > 0 ? Math.PI : 0);
+  return Math.atan2(length[1], length[0]) + (cross(length, across) > 0 ? Math.PI : 0);
+}
+
+/** The middle of a box of the scan, in millimetres from the part's origin. */
+export function onPart({ corners_px: [origin, along, , across], length_mm, width_mm }, box_px) {
+  const [first, , last] = corners(box_px);
+  const middle = first.map((value, axis) => (value + last[axis]) / 2);
+  const [length, width, arm] = [along, across, middle].map((point) => minus(point, origin));
+  const area = cross(length, width);
+  return [(length_mm * cross(arm, width)) / area, (width_mm * cross(length, arm)) / area];
 }
 
 /** Where everything in a panel's record lies, or null if there is nothing to show. */
@@ -71,7 +84,8 @@ export function layOut({ summary, result, images }) {
       const label = hole.number ? `Hole ${hole.number}` : "Extra hole";
       const box = around([at, (measured ?? expected).at], radius);
       const [bad, cause] = [hole.status !== "ok", HOLE_CAUSES[hole.status]];
-      const tag = String(hole.number ?? "Extra");
+      const tag =
+        hole.status === "missing" ? `${hole.number} missing` : `${hole.number ?? "Extra"}`;
       return { source: hole, bad, cause, label, tag, box, expected, measured };
     });
   const boxed = (source) => ({ source, box: around(corners(source.box_px).map(place)) });
@@ -111,6 +125,7 @@ export function layOut({ summary, result, images }) {
   const margin = outline ? 0.02 * extent.width + 0.045 * extent.height : 0;
   return {
     matrix,
+    mirrored: isMirrored(summary),
     outline,
     contour,
     holes,

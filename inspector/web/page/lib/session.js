@@ -1,86 +1,69 @@
-import { get, send } from "./api.js";
+import { explain, get, send } from "./api.js";
+import { ask, notify } from "./dialog.js";
 import { html, put } from "./dom.js";
 
-const NOTICE_MS = 8000;
-
+const listeners = new Set();
 let session = { name: null, role: null, has_accounts: false };
-let listener = () => {};
-let noticeTimer = 0;
 
-export const role = () => session.role;
+export const userName = () => session.name;
 
-export function onSession(callback) {
-  listener = callback;
-}
-
-export async function loadSession() {
-  session = await get("session");
+/** Calls `listener(session)` now, and whenever someone signs in or a sign-in ends. */
+export function onSession(listener, signal) {
+  listeners.add(listener);
+  signal?.addEventListener("abort", () => listeners.delete(listener));
   listener(session);
 }
 
-export const signOut = () =>
-  send("DELETE", "session").then(loadSession, (error) => notify(error.message));
-
-export function notify(text) {
-  const notice = put(document.querySelector("#notice"), text);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => put(notice), NOTICE_MS);
+export async function loadSession() {
+  const now = await get("session");
+  if (JSON.stringify(now) === JSON.stringify(session)) return;
+  session = now;
+  for (const listener of listeners) listener(session);
 }
+
+export const signOut = () =>
+  send("DELETE", "session")
+    .then(loadSession)
+    .catch((error) => notify(explain(error)));
 
 /** Asks for a name and a password. Resolves to whether someone signed in. */
 export function signIn() {
   const problem = html("p", { class: "problem", role: "alert" });
   const field = (label, attributes) =>
     html("label", {}, label, html("input", { required: true, ...attributes }));
-  const dialog = html(
-    "dialog",
-    {},
-    html(
-      "form",
-      { onsubmit: submit },
-      html("h2", {}, "Sign in"),
-      field("Name", { name: "name", autocomplete: "username", autocapitalize: "none" }),
-      field("Password", { name: "password", type: "password", autocomplete: "current-password" }),
-      problem,
-      html(
-        "div",
-        { class: "actions" },
-        html("button", { class: "primary" }, "Sign in"),
-        html("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-      ),
-    ),
-  );
-
-  async function submit(event) {
-    event.preventDefault();
+  const fields = [
+    field("Name", { name: "name", autocomplete: "username", autocapitalize: "none" }),
+    field("Password", { name: "password", type: "password", autocomplete: "current-password" }),
+  ];
+  return ask("Sign in", [fields, problem], "Sign in", async (form) => {
     try {
-      await send("POST", "session", Object.fromEntries(new FormData(event.target)));
+      await send("POST", "session", { body: Object.fromEntries(new FormData(form)) });
       await loadSession();
-      dialog.close("signed in");
+      return true;
     } catch (error) {
-      put(problem, error.message);
+      put(problem, explain(error));
+      return false;
     }
-  }
-
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(Boolean(dialog.returnValue));
-    });
   });
 }
 
-/** Runs a write, after a sign-in if it needs one. Resolves to whether it was done. */
+/** Runs a write, after a sign-in if it needs one, and says why if it fails. */
 export async function attempt(write) {
   try {
     await loadSession();
-    if (session.has_accounts && !session.name && !(await signIn())) return false;
-    await write();
-    return true;
+    if (session.name || !session.has_accounts || (await signIn())) await write();
   } catch (error) {
-    notify(error.message);
-    return false;
+    notify(explain(error));
   }
+}
+
+/** A button that attempts a write, and takes no second press meanwhile. */
+export function writeButton(label, write, attributes = {}) {
+  async function press() {
+    button.disabled = true;
+    await attempt(write);
+    button.disabled = false;
+  }
+  const button = html("button", { type: "button", onclick: press, ...attributes }, label);
+  return button;
 }

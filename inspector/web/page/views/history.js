@@ -1,6 +1,6 @@
 // Stored panels, filtered by time, part, verdict, cause and review.
 
-import { get, url } from "../lib/api.js";
+import { explain, get, url } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { count, day, minute, moment, percent, sentence, words } from "../lib/format.js";
 import { go, link } from "../lib/route.js";
@@ -21,15 +21,14 @@ import { OUTCOMES, VERDICTS, outcomeBadge } from "../widgets/icons.js";
 const SEPARATOR = (1.5).toLocaleString().includes(",") ? ";" : ",";
 
 export async function historyView({ before, ...filter }) {
-  const { since, until, part } = filter;
-  const [page, statistics, { names }] = await Promise.all([
-    get("panels", { ...filter, before }),
-    get("statistics", { since, until, part }),
-    get("parts/inspected"),
-  ]);
-  return html(
-    "div",
-    { class: "desk" },
+  const period = { since: filter.since, until: filter.until, part: filter.part };
+  const { names } = await get("parts/inspected");
+  // Whatever is wrong with a filter, the form stays so that it can be put right.
+  const refused = (problem) => [
+    filterForm(filter, names, []),
+    html("p", { class: "card problem", role: "alert" }, problem),
+  ];
+  const listed = ([page, statistics]) => [
     filterForm(filter, names, statistics.causes),
     html(
       "div",
@@ -39,14 +38,15 @@ export async function historyView({ before, ...filter }) {
         page.panels.length ? panelTable(page.panels) : empty("No panel matches."),
         pager(filter, before, page),
       ),
-      html(
-        "div",
-        { class: "stack" },
-        exportLink(filter),
-        totals(statistics, { since, until, part }),
-      ),
+      html("div", { class: "stack" }, exportLink(filter), totals(statistics, period)),
     ),
-  );
+  ];
+  const load = () => Promise.all([get("panels", { ...filter, before }), get("statistics", period)]);
+  const content =
+    new Date(period.until) < new Date(period.since)
+      ? refused("To lies before From.")
+      : await load().then(listed, (error) => refused(explain(error)));
+  return html("div", { class: "desk" }, content);
 }
 
 function filterForm(filter, parts, causes) {
@@ -112,7 +112,7 @@ const panelTable = (panels) =>
       Review: ({ mark }) => MARKS[mark],
     },
     panels,
-    { onPick: ({ id }) => go("panel", { id }) },
+    { onPick: ({ id }) => go("panel", { id }), stacks: true },
   );
 
 const exportLink = (filter) =>

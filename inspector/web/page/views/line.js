@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { follower, html } from "../lib/dom.js";
 import { onOverview } from "../lib/feed.js";
-import { ago, clock, count, minute, percent, sentence, words } from "../lib/format.js";
+import { ago, clock, count, minute, percent, reasonText, words } from "../lib/format.js";
 import { layOut } from "../lib/layout.js";
 import { link } from "../lib/route.js";
 import { causeBars, empty, headline } from "../widgets/blocks.js";
@@ -88,8 +88,7 @@ function reasons({ summary, result }, most) {
   const more =
     all.length > most &&
     html("span", { class: "quiet" }, ` and\u00a0${all.length - most}\u00a0more`);
-  const line = ({ message }, index) =>
-    html("li", {}, sentence(message), index === most - 1 && more);
+  const line = (reason, index) => html("li", {}, reasonText(reason), index === most - 1 && more);
   return html("ul", { class: "reasons" }, all.slice(0, most).map(line));
 }
 
@@ -136,6 +135,8 @@ function lastReject(record) {
       html("strong", { class: `flag ${outcome}` }, icon(outcome), title),
       html("p", { class: "quiet" }, [`Panel ${id}`, part].filter(Boolean).join(" · ")),
       reasons(panel, 1),
+      causes.length > 1 &&
+        html("p", { class: "quiet" }, `Also: ${causes.slice(1).map(words).join(", ")}`),
     ),
   ];
 }

@@ -2,8 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { html } from "../lib/dom.js";
-import { fixed, moment, nominal, sentence, signed, words } from "../lib/format.js";
-import { areaName, closeUp, layOut } from "../lib/layout.js";
+import { fixed, moment, nominal, reasonText, sentence, signed, words } from "../lib/format.js";
+import { areaName, closeUp, isMirrored, layOut, onPart } from "../lib/layout.js";
 import { DELIVERIES, card, empty, facts, headline, table } from "../widgets/blocks.js";
 import { MISSED, flagged, outcomeOf } from "../widgets/icons.js";
 import { reviewCard } from "../widgets/review.js";
@@ -16,7 +16,8 @@ export async function panelView({ id }) {
   const panel = await get(`panels/${Number(id)}`);
   const { summary, result } = panel;
   const layout = layOut(panel);
-  const figure = layout && scanFigure(panel, layout);
+  const figure = layout && scanFigure(panel, layout, { numbered: true });
+  const sound = isMirrored(summary) ? "Not judged" : "OK";
 
   function lookAt(source) {
     const mark = layout?.marks.find((each) => each.source === source);
@@ -40,10 +41,11 @@ export async function panelView({ id }) {
         result.deviations.length > 0 &&
           card("Shape, in mm from the edges", deviationTable(result.deviations, lookAt)),
         result.areas.length > 0 &&
-          card("Grooves, pockets and cut-outs, in mm", areaTable(result, lookAt)),
+          card("Grooves, pockets and cut-outs, in mm", areaTable(result, sound, lookAt)),
         result.holes.length > 0 &&
-          card("Holes, in mm from the edges", holeTable(result.holes, lookAt)),
-        result.defects.length > 0 && card("Surface", defectTable(result.defects, lookAt)),
+          card("Holes, in mm from the edges", holeTable(result.holes, sound, lookAt)),
+        result.defects.length > 0 &&
+          card("Surface, in mm from the edges", defectTable(result, lookAt)),
       ),
       html(
         "div",
@@ -55,7 +57,7 @@ export async function panelView({ id }) {
             html(
               "ul",
               { class: "why" },
-              result.reasons.map(({ message }) => html("li", {}, sentence(message))),
+              result.reasons.map((reason) => html("li", {}, reasonText(reason))),
             ),
           ),
         reviewCard(panel),
@@ -73,7 +75,7 @@ function viewer(panel, layout, figure) {
     target.disabled = true;
   }
   const hint = panel.images.length
-    ? "Close up, a dashed rim is the drawing and a solid one is measured."
+    ? "A dashed rim is the drawing; a solid one is measured."
     : "Its images are not stored.";
   return html(
     "section",
@@ -111,10 +113,8 @@ const crops = (panel, layout, lookAt) =>
       ),
   );
 
-const faultsFirst = (rows, isFault) => [
-  ...rows.filter(isFault),
-  ...rows.filter((row) => !isFault(row)),
-];
+const isFault = ({ status }) => !["ok", "not_checked"].includes(status);
+const faultsFirst = (rows, isBad) => [...rows.filter(isBad), ...rows.filter((row) => !isBad(row))];
 
 function against(value, limit, format) {
   if (value == null) return fixed(null);
@@ -124,7 +124,11 @@ function against(value, limit, format) {
   ];
 }
 
-function holeTable(holes, onPick) {
+/** `sound` is the word for a feature in which no fault was found. */
+const statusOf = ({ status }, sound) =>
+  flagged(isFault({ status }), "fail", status === "ok" ? sound : words(status));
+
+function holeTable(holes, sound, onPick) {
   const oversize = ({ expected, measured }) =>
     expected && measured && measured.diameter_mm - expected.diameter_mm;
   const drawn = ({ expected }) =>
@@ -133,8 +137,7 @@ function holeTable(holes, onPick) {
   return table(
     {
       "#Hole": ({ number }) => number,
-      Status: ({ status }) =>
-        flagged(status !== "ok", "fail", status === "ok" ? "OK" : words(status)),
+      Status: (hole) => statusOf(hole, sound),
       Drawing: (hole) => html("span", { class: "unbroken" }, drawn(hole)),
       "#x": ({ measured }) => fixed(measured?.x_mm),
       "#y": ({ measured }) => fixed(measured?.y_mm),
@@ -145,8 +148,8 @@ function holeTable(holes, onPick) {
         against(hole.residual_mm && Math.hypot(...hole.residual_mm), hole.position_limit_mm, fixed),
       "#Ø error / limit": (hole) => against(oversize(hole), hole.diameter_limit_mm, signed),
     },
-    faultsFirst(holes, ({ status }) => status !== "ok"),
-    { onPick },
+    faultsFirst(holes, isFault),
+    { onPick, stacks: true },
   );
 }
 
@@ -159,16 +162,14 @@ const deviationTable = (deviations, onPick) =>
       "#Size": ({ size_mm }) => size_mm.map((mm) => fixed(mm, 1)).join(" × "),
     },
     deviations,
-    { onPick },
+    { onPick, stacks: true },
   );
 
-function areaTable({ areas, panel }, onPick) {
-  const isFault = ({ status }) => !["ok", "not_checked"].includes(status);
-  return table(
+const areaTable = ({ areas, panel }, sound, onPick) =>
+  table(
     {
       Area: areaName,
-      Status: (area) =>
-        flagged(isFault(area), "fail", area.status === "ok" ? "OK" : words(area.status)),
+      Status: (area) => statusOf(area, sound),
       "#Off x": ({ offset_mm }) => signed(offset_mm?.[0]),
       "#Off y": ({ offset_mm }) => signed(offset_mm?.[1]),
       "#Distance / limit": ({ offset_mm }) =>
@@ -176,21 +177,24 @@ function areaTable({ areas, panel }, onPick) {
       "#Width error": ({ oversize_mm }) => signed(oversize_mm),
     },
     faultsFirst(areas, isFault),
-    { onPick },
+    { onPick, stacks: true },
   );
-}
 
-const defectTable = (defects, onPick) =>
-  table(
+function defectTable({ defects, panel }, onPick) {
+  const along = (axis) => (defect) => fixed(panel && onPart(panel, defect.box_px)[axis], 0);
+  return table(
     {
       Kind: ({ kind }) => words(kind),
       Grading: ({ allowed }) => flagged(!allowed, "fail", allowed ? "Allowed" : "Not allowed"),
-      "#Size, mm": ({ size_mm }) => fixed(size_mm, 1),
+      "#x": along(0),
+      "#y": along(1),
+      "#Size": ({ size_mm }) => fixed(size_mm, 1),
       "#Score": ({ score }) => fixed(score),
     },
     faultsFirst(defects, ({ allowed }) => !allowed),
-    { onPick },
+    { onPick, stacks: true },
   );
+}
 
 function details({ summary, result }) {
   const { panel, checked, not_checked, versions, timings_ms } = result;

@@ -1,10 +1,11 @@
-// The part library: drawings, import errors, and the choice of the part on the line.
+// The part library: drawings, what could not be imported, and the choice of the part on the line.
 
 import { get, send, url } from "../lib/api.js";
-import { html, put } from "../lib/dom.js";
-import { count, nominal, words } from "../lib/format.js";
-import { go, link, refresh } from "../lib/route.js";
-import { attempt } from "../lib/session.js";
+import { follower, html } from "../lib/dom.js";
+import { pollNow, reloadOn } from "../lib/feed.js";
+import { count, nominal, sentence, words } from "../lib/format.js";
+import { go, link } from "../lib/route.js";
+import { writeButton } from "../lib/session.js";
 import { card, empty, facts, table } from "../widgets/blocks.js";
 import { flagged } from "../widgets/icons.js";
 
@@ -13,50 +14,14 @@ const MOST_LISTED = 100;
 const sizeOf = ({ length_mm, width_mm, thickness_mm }) =>
   [length_mm, width_mm, thickness_mm].filter(Boolean).map(nominal).join(" × ");
 
-const choose = async (part) =>
-  (await attempt(() => send("PUT", "selected-part", { part }))) && refresh();
+const choose = (part) => send("PUT", "selected-part", { body: { part } }).then(pollNow);
 
-export async function partsView({ name, search = "" }) {
-  const [{ parts, errors }, { selected_part }] = await Promise.all([get("parts"), get("status")]);
-  const shown = parts.find((part) => part.name === (name ?? selected_part)) ?? parts[0];
-  const template = shown && (await get("parts/template", { name: shown.name }));
-  return html(
-    "div",
-    { class: "desk split aside-left" },
-    html(
-      "div",
-      { class: "stack" },
-      selected_part &&
-        card(
-          "Selected part",
-          html(
-            "div",
-            { class: "actions" },
-            html("strong", {}, selected_part),
-            html("button", { onclick: () => choose(null) }, "End the selection"),
-          ),
-        ),
-      Object.keys(errors).length > 0 && errorCard(Object.entries(errors)),
-      card(["Library", html("span", {}, count(parts.length))], finder(parts, shown, search)),
-    ),
-    template && partCards(template, selected_part),
-  );
-}
+const stateOf = ({ started_at, library_revision, selected_part }) =>
+  `${started_at} ${library_revision} ${selected_part}`;
 
-const errorCard = (errors) =>
-  card(
-    ["Import errors", html("span", {}, count(errors.length))],
-    html(
-      "div",
-      { class: "problems" },
-      errors.map(([name, message]) =>
-        html("div", {}, flagged(true, "warning", name), html("p", {}, message)),
-      ),
-    ),
-  );
-
-function finder(parts, shown, search) {
-  const list = html("div");
+export async function partsView({ name, search = "" }, signal) {
+  const [notes, list, details] = [1, 2, 3].map(() => html("div", { class: "stack" }));
+  const size = html("span");
   const input = html("input", {
     type: "search",
     placeholder: "Find a part",
@@ -64,51 +29,124 @@ function finder(parts, shown, search) {
     value: search,
     oninput: fill,
   });
+  const onPick = (part) => go("parts", { name: part.name, search: input.value });
+  const showNotes = follower(notes, noteCards);
+  const showSize = follower(size, count);
+  const showList = follower(list, (found) => partTable(found, onPick));
+  const showDetails = follower(details, (shown) => shown && partCards(shown));
+  let [parts, part, loaded] = [[], null, null];
+
   function fill() {
     const wanted = input.value.trim().toLowerCase();
-    const found = parts.filter((part) => part.name.toLowerCase().includes(wanted));
-    const columns = {
-      Name: (part) => part.name,
-      "Size, mm": sizeOf,
-      "#Holes": (part) => part.holes,
-    };
-    const onPick = (part) => go("parts", { name: part.name, search: input.value });
-    put(
-      list,
-      found.length
-        ? table(columns, found.slice(0, MOST_LISTED), {
-            onPick,
-            isPicked: (part) => part === shown,
-          })
-        : empty("No part matches."),
-      found.length > MOST_LISTED &&
-        empty(`${count(found.length - MOST_LISTED)} more; type a part of the name.`),
-    );
+    const found = parts.filter((each) => each.name.toLowerCase().includes(wanted));
+    showList({ listed: found.slice(0, MOST_LISTED), total: found.length, picked: part?.name });
   }
-  fill();
-  return [input, list];
-}
 
-function partCards(template, selected) {
-  const { name, material, grade, tolerances, holes, version } = template;
+  async function load() {
+    const status = await get("status");
+    if (stateOf(status) === loaded) return; // a large library is slow to list
+    const [library, selected] = [await get("parts"), status.selected_part];
+    parts = library.parts;
+    part = parts.find((each) => each.name === (name ?? selected)) ?? (name ? null : parts[0]);
+    const template = part && (await get("parts/template", { name: part.name }));
+    showNotes({
+      selected,
+      unusable: unusableIn(library),
+      others: Object.entries(library.other_files),
+    });
+    showSize(parts.length);
+    showDetails(part && { ...part, template, selected });
+    fill();
+    loaded = stateOf(status);
+  }
+
+  await load();
+  reloadOn(({ status }) => stateOf(status), load, signal);
   return html(
     "div",
-    { class: "stack" },
+    { class: "desk split aside-left" },
+    html("div", { class: "stack" }, notes, card(["Library", size], input, list)),
+    details,
+  );
+}
+
+const unusableIn = ({ errors, parts }) => [
+  ...Object.entries(errors),
+  ...parts.filter(({ problem }) => problem).map(({ name, problem }) => [name, problem]),
+];
+
+const noteCards = ({ selected, unusable, others }) => [
+  selected &&
+    card(
+      "Selected part",
+      html(
+        "div",
+        { class: "actions" },
+        html("strong", {}, selected),
+        writeButton("End the selection", () => choose(null)),
+      ),
+    ),
+  problemCard("Cannot be inspected", "fail", unusable),
+  problemCard("Files that are not read", "warning", others),
+];
+
+const andMore = (total, hint = "") =>
+  total > MOST_LISTED && empty(`${count(total - MOST_LISTED)} more${hint}.`);
+
+const problemCard = (title, tone, problems) =>
+  problems.length > 0 &&
+  card(
+    [title, html("span", {}, count(problems.length))],
+    html(
+      "div",
+      { class: "problems" },
+      problems
+        .slice(0, MOST_LISTED)
+        .map(([name, message]) =>
+          html("div", {}, flagged(true, tone, name), html("p", {}, message)),
+        ),
+      andMore(problems.length),
+    ),
+  );
+
+function readiness({ problem, warnings }) {
+  if (problem) return flagged(true, "fail", "Unusable");
+  return warnings.length > 0 ? flagged(true, "warning", "Check") : "Ready";
+}
+
+function partTable({ listed, total, picked }, onPick) {
+  if (!total) return empty("No part matches.");
+  const columns = {
+    Name: (part) => part.name,
+    "Size, mm": sizeOf,
+    "#Holes": (part) => part.holes,
+    State: (part) => html("span", { class: "unbroken" }, readiness(part)),
+  };
+  return [
+    table(columns, listed, { onPick, isPicked: (part) => part.name === picked, stacks: true }),
+    andMore(total, "; type a part of the name"),
+  ];
+}
+
+function partCards({ template, problem, warnings, selected }) {
+  const { name, material, grade, tolerances, holes, version } = template;
+  return [
     card(
       name,
+      problem && flagged(true, "fail", `Its panels are not inspected: ${problem}`),
+      warnings.map((warning) => flagged(true, "warning", sentence(warning))),
       html("img", {
         class: "drawing",
-        src: url("parts/drawing", { name }),
+        src: url("parts/drawing", { name, version }),
         alt: `Drawing of ${name}`,
       }),
       html(
         "div",
         { class: "actions" },
-        html(
-          "button",
-          { class: "primary", disabled: name === selected, onclick: () => choose(name) },
-          "Select this part",
-        ),
+        writeButton("Select this part", () => choose(name), {
+          class: "primary",
+          disabled: name === selected || Boolean(problem),
+        }),
         html("a", { class: "button", href: link("history", { part: name }) }, "History"),
         html("a", { class: "button", href: link("drift", { part: name }) }, "Drift"),
       ),
@@ -137,5 +175,5 @@ function partCards(template, selected) {
           holes.map((hole, index) => ({ ...hole, number: index + 1 })),
         ),
       ),
-  );
+  ];
 }

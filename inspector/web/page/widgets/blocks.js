@@ -37,11 +37,19 @@ export const headline = (summary, when) =>
 
 export const empty = (text) => html("p", { class: "empty" }, text);
 
-/** `columns` maps each heading to the cell's content; a heading that starts with # holds numbers. */
-export function table(columns, rows, { onPick, isPicked } = {}) {
+/**
+ * `columns` maps each heading to the cell's content; a heading that starts with # holds numbers.
+ * On a phone, each row of a table that `stacks` becomes a block of named values.
+ */
+export function table(columns, rows, { onPick, isPicked, stacks } = {}) {
+  const heading = (name) => name.replace("#", "");
   const cells = (tag, content) =>
     Object.keys(columns).map((name) =>
-      html(tag, { class: name.startsWith("#") && "number" }, content(name)),
+      html(
+        tag,
+        { class: name.startsWith("#") && "number", "data-name": heading(name) },
+        content(name),
+      ),
     );
   const line = (row) =>
     html(
@@ -56,19 +64,11 @@ export function table(columns, rows, { onPick, isPicked } = {}) {
     );
   return html(
     "div",
-    { class: "table" },
+    { class: stacks ? "table stacks" : "table" },
     html(
       "table",
       {},
-      html(
-        "thead",
-        {},
-        html(
-          "tr",
-          {},
-          cells("th", (name) => name.replace("#", "")),
-        ),
-      ),
+      html("thead", {}, html("tr", {}, cells("th", heading))),
       html("tbody", {}, rows.map(line)),
     ),
   );

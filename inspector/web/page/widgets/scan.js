@@ -7,7 +7,6 @@ import { closeUp, grown, overlap } from "../lib/layout.js";
 const MOST_TAGS = 12;
 const OUTLINE_CAUSES = ["wrong_size", "shifted_pattern", "wrong_contour"];
 const AREA_STROKES = {
-  ok: "good",
   missing: "drawn",
   wrong: "drawn",
   hidden: "bad fine",
@@ -35,7 +34,7 @@ const stroke = (kind, paths) =>
 function tags({ findings, holes, whole }, unit) {
   const rings = findings.map(({ box }) => grown(box, 14 * unit));
   const taken = [...rings];
-  return findings.flatMap(({ tag }, index) => {
+  return findings.flatMap(({ tag, source }, index) => {
     const own = rings[index];
     const [width, height] = [(tag.length * 14 + 22) * unit, 36 * unit];
     const middle = own.x + own.width / 2;
@@ -51,6 +50,8 @@ function tags({ findings, holes, whole }, unit) {
     if (!box) return [];
     taken.push(grown(box, 2 * unit));
     return {
+      source,
+      box,
       leader: `M${middle} ${start}V${box.y + height / 2}`,
       element: svg(
         "g",
@@ -62,26 +63,53 @@ function tags({ findings, holes, whole }, unit) {
   });
 }
 
-function labels(layout, unit) {
+/** Each sound hole's number, where there is room. A faulty one has its tag. */
+function numbers({ holes }, unit, tagged) {
+  const taken = tagged.map((tag) => tag.box);
+  return holes.map(({ source, expected }) => {
+    if (!expected || tagged.some((tag) => tag.source === source)) return null;
+    const aside = 0.7 * expected.radius + 4 * unit;
+    const [x, y] = [expected.at[0] + aside, expected.at[1] - aside];
+    const box = {
+      x,
+      y: y - 14 * unit,
+      width: `${source.number}`.length * 10 * unit,
+      height: 14 * unit,
+    };
+    if (taken.some((other) => overlap(other, box))) return null;
+    taken.push(box);
+    return caption("number", [x, y], unit, source.number);
+  });
+}
+
+const caption = (kind, at, unit, text) =>
+  svg("text", { class: kind, transform: `translate(${at}) scale(${unit})` }, text);
+
+function labels(layout, unit, numbered) {
   const { findings, outline } = layout;
   const tagged = findings.length <= MOST_TAGS ? tags(layout, unit) : [];
   const leaders = tagged.map((tag) => tag.leader);
   const front = outline && [0, 1].map((axis) => (outline[0][axis] + outline[1][axis]) / 2);
   return [
-    front &&
-      svg(
-        "text",
-        { class: "front", y: 19, transform: `translate(${front}) scale(${unit})` },
-        "front edge",
-      ),
+    front && caption("front", [front[0], front[1] + 19 * unit], unit, "front edge"),
+    numbered && numbers(layout, unit, tagged),
     stroke("bad fine", leaders),
     tagged.map((tag) => tag.element),
   ];
 }
 
 /** `unit` is the millimetres that a sixteenth of a rem covers: marks keep their size in a zoom. */
-function marks({ contour, holes, areas, deviations, defects, stickers }, causes, unit) {
-  const paths = { edge: [], unchecked: [], drawn: [], good: [], "bad fine": [], bad: [] };
+function marks({ contour, holes, areas, deviations, defects, stickers, mirrored }, causes, unit) {
+  const paths = {
+    edge: [],
+    unchecked: [],
+    drawn: [],
+    good: [],
+    "bad fine": [],
+    bad: [],
+    absent: [],
+  };
+  const sound = mirrored ? "drawn" : "good";
   // A panel that is out of square has no one place that is wrong.
   const wrongOutline = causes.some(
     (cause) => OUTLINE_CAUSES.includes(cause) && !deviations.some((each) => each.cause === cause),
@@ -89,7 +117,7 @@ function marks({ contour, holes, areas, deviations, defects, stickers }, causes,
   if (contour) paths[wrongOutline ? "bad" : "edge"].push(polygon(contour));
   paths.unchecked.push(...stickers.map(polygon));
   for (const { source, rings } of areas)
-    paths[AREA_STROKES[source.status]].push(...rings.map(polygon));
+    paths[AREA_STROKES[source.status] ?? sound].push(...rings.map(polygon));
   for (const { rings, box } of deviations) {
     const isSmall = Math.max(box.width, box.height) < 44 * unit;
     if (isSmall) paths.bad.push(frame(grown(box, 12 * unit)));
@@ -98,13 +126,14 @@ function marks({ contour, holes, areas, deviations, defects, stickers }, causes,
   for (const { bad, expected, measured } of holes) {
     const rim = expected ?? measured;
     // From afar a ring goes round each hole; close up, the drawn and the measured rim are compared.
-    if (rim.radius < 22 * unit) {
-      paths[bad ? "bad" : "good"].push(ring(rim, (bad ? 12 : 4) * unit));
-      continue;
+    const isFar = rim.radius < 22 * unit;
+    if (!measured) paths.absent.push(ring(rim, isFar ? 12 * unit : 0));
+    else if (isFar) paths[bad ? "bad" : sound].push(ring(rim, (bad ? 12 : 4) * unit));
+    else {
+      if (expected) paths.drawn.push(ring(expected));
+      if (expected) paths.good.push(cross(expected, 5 * unit));
+      paths[bad ? "bad fine" : "good"].push(ring(measured), cross(measured, 5 * unit));
     }
-    if (expected) paths[measured ? "drawn" : "bad fine"].push(ring(expected));
-    if (expected) paths.good.push(cross(expected, 5 * unit));
-    if (measured) paths[bad ? "bad fine" : "good"].push(ring(measured), cross(measured, 5 * unit));
   }
   for (const { bad, box } of defects)
     paths[bad ? "bad" : "drawn"].push(frame(grown(box, 4 * unit)));
@@ -112,7 +141,11 @@ function marks({ contour, holes, areas, deviations, defects, stickers }, causes,
 }
 
 /** Returns the element, `show(box)` to move its view, and `addImage` to lay a finer one on top. */
-export function scanFigure(panel, layout, { box = layout.whole, labelled = true } = {}) {
+export function scanFigure(
+  panel,
+  layout,
+  { box = layout.whole, labelled = true, numbered = false } = {},
+) {
   const images = svg("g", { transform: `matrix(${layout.matrix} 0 0)` });
   const overlay = svg("g", { class: "marks" });
   const element = svg(
@@ -133,7 +166,11 @@ export function scanFigure(panel, layout, { box = layout.whole, labelled = true 
     const unit = (Math.max(box.width / clientWidth, box.height / clientHeight) * rem) / 16;
     if (unit === drawnUnit) return;
     drawnUnit = unit;
-    put(overlay, marks(layout, panel.summary.causes, unit), labelled && labels(layout, unit));
+    put(
+      overlay,
+      marks(layout, panel.summary.causes, unit),
+      labelled && labels(layout, unit, numbered),
+    );
   }
 
   function addImage({ name, box_px: [x0, y0, x1, y1] }) {
