@@ -7,7 +7,7 @@ from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter
 
 from inspector.judgement.result import Verdict
 from inspector.reasons import Cause
@@ -22,7 +22,7 @@ from inspector.records.entries import (
     Statistics,
 )
 from inspector.records.history import History
-from inspector.records.reviews import UnknownPanelError, WrongMarkError
+from inspector.records.reviews import ReviewChangedError, UnknownPanelError, WrongMarkError
 from inspector.web.api.common import OPERATOR, Input, Paging, Period, invalid, problems
 from inspector.web.context import Web
 from inspector.web.credentials import Account
@@ -58,7 +58,13 @@ class Export(Search):
     separator: Literal[",", ";"] = Field(",", description="`;` where decimals have a comma.")
 
 
-class Opinion(Input):
+class Replacement(Input):
+    replaces: AwareDatetime | Literal["none"] | None = Field(
+        None, description="The `at` of the review that you read, or `none`. If it is another, 409."
+    )
+
+
+class Opinion(Replacement):
     mark: Mark
     note: str = Field("", max_length=1000)
 
@@ -150,13 +156,17 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
             yield block
 
 
-@router.put("/panels/{id}/review", responses=problems(404))
+@router.put("/panels/{id}/review", responses=problems(404, 409))
 def review_panel(
     web: Web, record_id: RecordId, opinion: Opinion, account: Annotated[Account, OPERATOR]
 ) -> Review:
     """Say whether the verdict was right. The verdict stays; the panel's images are kept."""
     try:
-        return web.station.records.reviews.mark(record_id, opinion.mark, account.name, opinion.note)
+        return web.station.records.reviews.mark(
+            record_id, opinion.mark, account.name, opinion.note, opinion.replaces
+        )
+    except ReviewChangedError as error:
+        raise HTTPException(409, str(error)) from error
     except UnknownPanelError as error:
         raise HTTPException(404, _NO_PANEL) from error
     except WrongMarkError as error:
@@ -164,11 +174,13 @@ def review_panel(
 
 
 @router.delete(
-    "/panels/{id}/review", status_code=204, dependencies=[OPERATOR], responses=problems(404)
+    "/panels/{id}/review", status_code=204, dependencies=[OPERATOR], responses=problems(404, 409)
 )
-def withdraw_review(web: Web, record_id: RecordId) -> None:
+def withdraw_review(web: Web, record_id: RecordId, seen: Annotated[Replacement, Query()]) -> None:
     """Take a review back, if there is one."""
     try:
-        web.station.records.reviews.withdraw(record_id)
+        web.station.records.reviews.withdraw(record_id, seen.replaces)
+    except ReviewChangedError as error:
+        raise HTTPException(409, str(error)) from error
     except UnknownPanelError as error:
         raise HTTPException(404, _NO_PANEL) from error
