@@ -10,10 +10,10 @@ from pydantic import AwareDatetime, BaseModel, Field
 from inspector.alarms import Alarm, RaisedAgainError
 from inspector.errors import UnusableError
 from inspector.judgement.result import Verdict
+from inspector.records.alarm_log import RecentAlarm
 from inspector.records.database import StorageError
 from inspector.records.entries import DeliveryState, Filter, PanelSummary, Shift, Statistics, Usage
 from inspector.records.store import Records
-from inspector.station.alarm_log import RecentAlarm
 from inspector.station.status import StationStatus
 from inspector.web.api.common import OPERATOR, Input, PartName, invalid, problems
 from inspector.web.context import Context, Web
