@@ -53,6 +53,8 @@ class PanelSummary:
     causes: tuple[Cause, ...]
     message: str | None
     """The first reason, in plain words."""
+    further_messages: tuple[str, ...]
+    """The other reasons. Records of the first release have them only in their result."""
     panel_id: int | None
     """The PLC's number for the panel."""
     code: str | None

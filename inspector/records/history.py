@@ -36,12 +36,12 @@ from inspector.records.schema import HOUR_MS
 
 _SUMMARIES = """
     SELECT id, p.at_ms, verdict, part, causes, message, panel_id, code, barcode, serial,
-        order_number, observing, delivery, bypassed, mark
+        order_number, observing, delivery, bypassed, further_messages, mark
     FROM panels p LEFT JOIN reviews USING (id)
     -- Stands in for the later columns in records that no station has upgraded yet.
     NATURAL LEFT JOIN (
         SELECT 'unknown' AS delivery, 0 AS bypassed, NULL AS barcode, NULL AS serial,
-            NULL AS order_number)
+            NULL AS order_number, NULL AS further_messages)
 """
 _GROUP = "verdict, causes, count(*), sum(verdict = 'pass' AND delivery = 'missed'), sum(bypassed)"
 _ALL = Filter()
@@ -250,7 +250,7 @@ def _causes(stored: str) -> tuple[Cause, ...]:
 
 def _summary(row: tuple[Any, ...]) -> PanelSummary:
     record_id, at_ms, verdict, part, causes, message, panel_id, code, *rest = row
-    barcode, serial, order, observing, delivery, bypassed, mark = rest
+    barcode, serial, order, observing, delivery, bypassed, further, mark = rest
     return PanelSummary(
         record_id,
         from_ms(at_ms),
@@ -258,6 +258,7 @@ def _summary(row: tuple[Any, ...]) -> PanelSummary:
         part,
         _causes(causes),
         message,
+        tuple(json.loads(further)) if further else (),
         panel_id,
         code,
         barcode,

@@ -34,10 +34,12 @@ class Row(NamedTuple):
     message: str | None
     zipped_json: bytes
     evidence: PackedEvidence | None
+    further_messages: str | None = None
 
     @classmethod
     def of(cls, result: Result, evidence: Evidence | None = None) -> "Row":
         causes = list(dict.fromkeys(reason.code for reason in result.reasons))
+        further = [storable(reason.message) for reason in result.reasons[1:]]
         return cls(
             result.verdict,
             storable(result.part),
@@ -45,6 +47,7 @@ class Row(NamedTuple):
             storable(result.reasons[0].message) if result.reasons else None,
             zlib.compress(_to_json(result), 1),
             PackedEvidence.of(evidence) if evidence else None,
+            json.dumps(further) if further else None,
         )
 
     @property
@@ -61,12 +64,12 @@ class Row(NamedTuple):
         panel_id, code = details.get("panel_id"), storable(details.get("code"))
         observing, bypassed = details.get("observing", False), details.get("bypassed", False)
         label = details.get("barcode"), details.get("serial"), details.get("order")
-        delivery = DeliveryState.OBSERVED if observing else delivery
+        outcome = observing, DeliveryState.OBSERVED if observing else delivery, bypassed
         record_id = db.execute(
             "INSERT INTO panels (at_ms, verdict, part, causes, message, panel_id, code, observing,"
-            " delivery, bypassed, barcode, serial, order_number)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (to_ms(at), *self[:4], panel_id, code, observing, delivery, bypassed, *label),
+            " delivery, bypassed, barcode, serial, order_number, further_messages)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (to_ms(at), *self[:4], panel_id, code, *outcome, *label, self.further_messages),
         ).lastrowid
         assert record_id is not None
         db.execute("INSERT INTO results VALUES (?, ?)", (record_id, self.zipped_json))

@@ -160,12 +160,13 @@ ALTER TABLE panels ADD COLUMN bypassed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE panels ADD COLUMN barcode TEXT;
 ALTER TABLE panels ADD COLUMN serial TEXT;
 ALTER TABLE panels ADD COLUMN order_number TEXT;
+ALTER TABLE panels ADD COLUMN further_messages TEXT;  -- a JSON list
 CREATE INDEX panels_by_delivery ON panels (delivery, verdict);
 
 DROP TRIGGER panels_are_final;
 CREATE TRIGGER panels_are_final
 BEFORE UPDATE OF id, at_ms, verdict, part, causes, message, panel_id, code, observing, bypassed,
-    barcode, serial, order_number
+    barcode, serial, order_number, further_messages
 ON panels BEGIN SELECT RAISE(ABORT, 'a stored verdict never changes'); END;
 CREATE TRIGGER deliveries_are_final BEFORE UPDATE OF delivery ON panels
 WHEN old.delivery != 'pending' BEGIN SELECT RAISE(ABORT, 'a settled delivery never changes'); END;
