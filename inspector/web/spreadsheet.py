@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from itertools import islice
 
+from inspector.parts.part_file import printable
 from inspector.records.entries import Filter, PanelSummary
 from inspector.records.history import History
 
 _COLUMNS = (
     *("id", "time", "zone", "verdict", "part", "causes", "reason"),
     *("plc_panel_id", "code", "observing", "review", "reviewed_by", "note"),
-    *("delivery", "bypassed"),
+    *("delivery", "bypassed", "barcode", "serial", "order", "further_reasons"),
 )
 _ROWS_PER_CHUNK = 250
 _FORMULA = re.compile(
@@ -75,4 +76,8 @@ def _row(history: History, panel: PanelSummary, zone: tzinfo | None) -> tuple[ob
         as_text(review.note if review else None),
         panel.delivery,
         int(panel.bypassed),
+        as_text(panel.barcode and printable(panel.barcode)),
+        as_text(panel.serial),
+        as_text(panel.order),
+        as_text(" / ".join(panel.further_messages)),
     )

@@ -9,10 +9,9 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from inspector.alarms import Alarm, RaisedAgainError
 from inspector.errors import UnusableError
-from inspector.judgement.result import Verdict
 from inspector.records.alarm_log import RecentAlarm
 from inspector.records.database import StorageError
-from inspector.records.entries import DeliveryState, Filter, PanelSummary, Shift, Statistics, Usage
+from inspector.records.entries import PanelSummary, Shift, Statistics, Usage
 from inspector.records.store import Records
 from inspector.station.status import StationStatus
 from inspector.web.api.common import OPERATOR, Input, PartName, invalid, problems
@@ -22,11 +21,6 @@ from inspector.web.metrics import VERSION
 router = APIRouter(tags=["line"])
 
 _RECENT_PANELS = 24
-_REJECTS = (
-    Filter(verdict=Verdict.FAIL),
-    Filter(verdict=Verdict.NOT_INSPECTED),
-    Filter(verdict=Verdict.PASS, delivery=DeliveryState.MISSED),
-)
 
 
 class Status(StationStatus):
@@ -90,12 +84,11 @@ def _last_ended(alarms: list[RecentAlarm]) -> RecentAlarm | None:
 
 def _production(records: Records) -> Production:
     history, shift = records.history, records.shift()
-    rejects = [panel for where in _REJECTS for panel in history.page(where, limit=1).panels]
     return Production(
         shift=shift,
         statistics=history.statistics(shift.since, shift.until),
         recent=history.page(limit=_RECENT_PANELS).panels,
-        last_reject=max(rejects, key=lambda panel: panel.id, default=None),
+        last_reject=next(iter(history.rejects(limit=1)), None),
     )
 
 

@@ -54,5 +54,9 @@ export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const reasonText = ({ code, message }) =>
   code === "internal_error" ? "The software failed on this panel" : sentence(message);
 
+/** A label's separators are control characters, shown by their symbols. */
+export const legible = (label) =>
+  label?.replace(/[\0-\x1f]/g, (each) => String.fromCharCode(0x2400 + each.charCodeAt(0)));
+
 /** A code such as `missing_hole`, for people. */
 export const words = (code) => (code === "plc" ? "PLC" : sentence(code.replaceAll("_", " ")));

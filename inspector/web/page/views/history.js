@@ -1,8 +1,8 @@
-// Stored panels, filtered by time, part, verdict, cause and review.
+// Stored panels, searched for by their label, or filtered by time, part, verdict, cause and review.
 
 import { explain, get, url } from "../lib/api.js";
 import { html } from "../lib/dom.js";
-import { count, day, minute, moment, percent, sentence, words } from "../lib/format.js";
+import { count, day, minute, moment, percent, reasonText, words } from "../lib/format.js";
 import { go, link } from "../lib/route.js";
 import {
   DELIVERIES,
@@ -11,6 +11,7 @@ import {
   causeBars,
   empty,
   facts,
+  reportLink,
   select,
   table,
   unsorted,
@@ -19,6 +20,8 @@ import { OUTCOMES, VERDICTS, outcomeBadge } from "../widgets/icons.js";
 
 // Spreadsheets split at a semicolon wherever decimals have a comma.
 const SEPARATOR = (1.5).toLocaleString().includes(",") ? ";" : ",";
+
+const NO_MATCH = "No panel matches. A search takes the whole text, not a piece of it.";
 
 export async function historyView({ before, ...filter }) {
   const period = { since: filter.since, until: filter.until, part: filter.part };
@@ -35,10 +38,17 @@ export async function historyView({ before, ...filter }) {
       { class: "split aside-right" },
       card(
         "Panels",
-        page.panels.length ? panelTable(page.panels) : empty("No panel matches."),
+        page.panels.length
+          ? panelTable(page.panels)
+          : empty(filter.search ? NO_MATCH : "No panel matches."),
         pager(filter, before, page),
       ),
-      html("div", { class: "stack" }, exportLink(filter), totals(statistics, period)),
+      html(
+        "div",
+        { class: "stack" },
+        html("div", { class: "actions" }, exportLink(filter), reportLinks(filter, page.panels)),
+        totals(statistics, period),
+      ),
     ),
   ];
   const load = () => Promise.all([get("panels", { ...filter, before }), get("statistics", period)]);
@@ -69,6 +79,10 @@ function filterForm(filter, parts, causes) {
   const form = html(
     "form",
     { class: "card filters", onsubmit: submit },
+    field(
+      "Barcode, serial, order, part or PLC's number",
+      html("input", { name: "search", type: "search", value: filter.search }),
+    ),
     field("From", time("since")),
     field("To", time("until")),
     field(
@@ -96,7 +110,12 @@ function filterForm(filter, parts, causes) {
     event.preventDefault();
     const values = Object.fromEntries(new FormData(form));
     const absolute = (local) => local && new Date(local).toISOString();
-    go("history", { ...values, since: absolute(values.since), until: absolute(values.until) });
+    go("history", {
+      ...values,
+      search: values.search.trim(),
+      since: absolute(values.since),
+      until: absolute(values.until),
+    });
   }
   return form;
 }
@@ -108,12 +127,29 @@ const panelTable = (panels) =>
       Time: ({ at }) => html("time", {}, moment(at)),
       Verdict: (panel) => [outcomeBadge(panel), unsorted(panel) && ` (${unsorted(panel)})`],
       Part: ({ part }) => html("span", { class: "unbroken" }, part),
-      Reason: ({ message }) => message && sentence(message),
+      ...(panels.some(({ serial }) => serial) && { Serial: ({ serial }) => serial }),
+      Reasons: (panel) => panel.message && reasonList(panel),
       Review: ({ mark }) => MARKS[mark],
     },
     panels,
     { onPick: ({ id }) => go("panel", { id }), stacks: true },
   );
+
+function reasonList({ causes, message, further_messages }) {
+  // A summary from the first release holds only its first reason.
+  const further = further_messages.length ? further_messages : causes.slice(1).map(words);
+  const line = (text) => html("li", {}, reasonText({ code: causes[0], message: text }));
+  return html("ul", {}, [message, ...further].map(line));
+}
+
+function reportLinks({ search, since, until, part }, panels) {
+  const order = panels.find(
+    (panel) => search && panel.order?.toLowerCase() === search.toLowerCase(),
+  )?.order;
+  if (order) return reportLink("Order report", "order", { order, part });
+  if (since) return reportLink("Report on this period", "period", { since, until, part });
+  return reportLink("Shift report", "shift", { part });
+}
 
 const exportLink = (filter) =>
   html(

@@ -2,9 +2,19 @@
 
 import { get } from "../lib/api.js";
 import { html } from "../lib/dom.js";
-import { fixed, moment, nominal, reasonText, sentence, signed, words } from "../lib/format.js";
+import {
+  fixed,
+  legible,
+  moment,
+  nominal,
+  reasonText,
+  sentence,
+  signed,
+  words,
+} from "../lib/format.js";
 import { areaName, closeUp, isMirrored, layOut, onPart } from "../lib/layout.js";
-import { DELIVERIES, card, empty, facts, headline, table } from "../widgets/blocks.js";
+import { link } from "../lib/route.js";
+import { DELIVERIES, card, empty, facts, headline, reportLink, table } from "../widgets/blocks.js";
 import { MISSED, flagged, outcomeOf } from "../widgets/icons.js";
 import { reviewCard } from "../widgets/review.js";
 import { imageUrl, loupe, scanFigure } from "../widgets/scan.js";
@@ -67,6 +77,12 @@ export async function panelView({ id }) {
   );
 }
 
+function hintFor(images) {
+  if (!images.length) return "Its images are not stored.";
+  const rims = "A dashed rim is the drawing; a solid one is measured.";
+  return images.includes("thumbnail.jpg") ? `Only a small preview is still kept. ${rims}` : rims;
+}
+
 function viewer(panel, layout, figure) {
   layout.crops.forEach((crop) => figure.addImage(crop.source));
   const scan = panel.images.find((image) => image.kind === "scan");
@@ -74,9 +90,7 @@ function viewer(panel, layout, figure) {
     figure.addImage(scan);
     target.disabled = true;
   }
-  const hint = panel.images.length
-    ? "A dashed rim is the drawing; a solid one is measured."
-    : "Its images are not stored.";
+  const hint = hintFor(panel.images.map((image) => image.name));
   return html(
     "section",
     { class: "card viewer" },
@@ -201,6 +215,7 @@ function details({ summary, result }) {
   const named = (values, format) =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [words(name), format(value)]));
   const list = (items) => sentence(items.join(", ").replaceAll("_", " "));
+  const searched = (search) => search && html("a", { href: link("history", { search }) }, search);
   return [
     card(
       "Panel",
@@ -218,11 +233,21 @@ function details({ summary, result }) {
         "Offset x, y":
           panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
         Code: summary.code,
+        Barcode: legible(summary.barcode),
+        Serial: searched(summary.serial),
+        Order: searched(summary.order),
         "PLC's number": summary.panel_id,
         Delivery: DELIVERIES[summary.delivery],
         Checked: list(checked),
         "Not checked": list(not_checked),
       }),
+      html(
+        "div",
+        { class: "actions" },
+        reportLink("Panel report", `panels/${summary.id}`),
+        summary.order && reportLink("Order report", "order", { order: summary.order }),
+        reportLink("Shift report", "shift", { at: summary.at }),
+      ),
     ),
     Object.keys(versions).length > 0 && card("Versions", facts(named(versions, String))),
     Object.keys(timings_ms).length > 0 &&

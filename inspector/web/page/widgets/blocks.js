@@ -1,5 +1,6 @@
 // The plain building blocks that the views share.
 
+import { query } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { count, words } from "../lib/format.js";
 import { link } from "../lib/route.js";
@@ -34,6 +35,10 @@ export const headline = (summary, when) =>
       when,
     ),
   );
+
+/** A printable report, in a tab of its own. */
+export const reportLink = (label, path, values = {}) =>
+  html("a", { class: "button", href: `reports/${path}${query(values)}`, target: "_blank" }, label);
 
 export const empty = (text) => html("p", { class: "empty" }, text);
 
