@@ -75,6 +75,16 @@ def test_parts_are_found_by_code(plant):
     assert plant.settle() is catalogue
 
 
+def test_warnings_outlast_a_restart_and_other_files_are_named(plant):
+    plant.write("twice.mpr", mpr(bore(10, 20), bore(10, 20)))
+    plant.write("doors/door.mprx", "")
+    warnings = plant.settle().warnings
+    assert list(warnings) == ["twice"]
+    assert plant.restart().warnings == warnings
+    assert plant.library.other_files == {str(plant.folder / "doors/door.mprx")}
+    assert (plant.library.snapshot().get("door").name, plant.active()) == ("door", [])
+
+
 def test_changes_come_into_use_but_never_alter_a_snapshot(plant):
     before = plant.library.snapshot()
     plant.write("a.toml", toml("Side", x=11.5))

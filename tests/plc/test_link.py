@@ -99,7 +99,10 @@ def test_a_fault_is_named_and_what_it_delayed_is_never_delivered(stack, transpor
     until(lambda: alarm in bench.blocking())
     bench.send(2, lifetime_s=0.05)
     until(lambda: bench.link.idle)
-    assert "plc.undelivered" in [active.code for active in bench.alarms.active()]
+    assert bench.alarms.acknowledge("plc.undelivered")
+    bench.send(4, lifetime_s=0.05)
+    until(lambda: bench.link.idle)
+    assert not bench.alarms.acknowledge("plc.undelivered").acknowledged
 
     bench.plc.suffer(None)
     until(lambda: not bench.blocking())

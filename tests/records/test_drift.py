@@ -164,13 +164,23 @@ def test_charts_give_the_process_s_own_figures(database):
     position = line.charts.chart(Quantity.POSITION, "side", hole=1)
     assert max(position.deviations_mm[0]) > 9
     assert position.capability.mean_mm == pytest.approx((0.12, 0.16), abs=0.01)
-    assert position.capability.cpk == pytest.approx((0.5 - 0.2) / 0.15, rel=0.15)
+    assert position.capability.chart_cpk == pytest.approx((0.5 - 0.2) / 0.15, rel=0.15)
     diameter = line.charts.chart(Quantity.DIAMETER, "side", hole=1).capability
-    assert diameter.cpk == pytest.approx((0.5 - 0.05) / 0.15, rel=0.15)
+    assert diameter.chart_cpk == pytest.approx((0.5 - 0.05) / 0.15, rel=0.15)
     assert len(line.charts.capabilities("side")) == 2 * 4 + 1
     assert [drill.feature.diameter_mm for drill in line.charts.capabilities(None)] == [5, 8]
     assert line.charts.chart(Quantity.DIAMETER, diameter_mm=8).capability.panels == 200
     assert line.charts.chart(Quantity.POSITION, "side", hole=99) is None
+
+
+@pytest.mark.parametrize("failing", [1, 5, 25])
+def test_cpk_shows_a_hole_that_fails_now_however_long_it_was_good(database, failing):
+    line = Line(database, holes=1, sigma_mm=0.02)
+    line.bias_mm[:] = 0
+    for n in range(100 + failing):
+        line.panel(0.6 if n >= 100 else 0.0)
+    hole = line.charts.chart(Quantity.POSITION, "side", hole=1).capability
+    assert (hole.outside, hole.chart_cpk > 3, hole.cpk < 1.4) == (failing, True, True)
 
 
 def test_a_changed_drawing_starts_a_new_chart(database):

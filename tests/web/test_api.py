@@ -80,6 +80,20 @@ def test_a_fault_shows_in_health_status_and_metrics_until_it_ends(line, connect,
     assert figures["inspector_alarm_active", "true", "camera.trial", "camera"] == 1
 
 
+def test_an_alarm_that_came_again_is_not_acknowledged_unseen(station, connect, alarm):
+    client, path = connect("operator"), f"{API}/alarms/plc.trial/acknowledgement"
+
+    def shown():
+        return next(a for a in client.get(f"{API}/alarms").json()["alarms"] if "trial" in a["code"])
+
+    alarm("plc.trial", "Verdict 1 is lost.")
+    first = shown()
+    assert client.post(path, params={"raised_at": first["raised_at"]}).status_code == 204
+    station.alarms.set("plc.trial", "Verdict 2 is lost.", "See to it.", anew=True)
+    assert client.post(path, params={"raised_at": first["raised_at"]}).status_code == 409
+    assert (shown()["since"], shown()["acknowledged"]) == (first["since"], False)
+
+
 def test_filters_paging_and_statistics(station, connect):
     client = connect()
     ids = [station.records.add(judged(good=n % 3 > 0, part="a/b ?&")) for n in range(6)]
@@ -134,6 +148,7 @@ def test_a_review_is_read_back_at_once_and_leaves_the_verdict(station, connect):
     client.put(f"{path}/review", json={"mark": "escape", "note": "torn"})
     panel = client.get(path).json()
     assert (panel["summary"]["verdict"], panel["review"]["note"]) == ("pass", "torn")
+    assert client.delete(f"{path}/review?replaces=none").status_code == 409
     assert client.delete(f"{path}/review").status_code == 204
     assert client.get(path).json()["review"] is None
 
@@ -192,6 +207,8 @@ def test_a_model_is_swapped_in_and_rolled_back_and_a_wrong_one_changes_nothing(c
     assert client.put(f"{API}/models/holes", content=model).json()["can_roll_back"]
     (entry,) = client.get(f"{API}/audit?limit=1").json()["entries"]
     assert hashlib.sha256(model).hexdigest() in entry["detail"]
+    for other in ("task=rims", "task=holes&version=another"):
+        assert client.post(f"{API}/models/rollback?{other}").status_code == 409
     assert not client.post(f"{API}/models/rollback").json()["can_roll_back"]
 
 
