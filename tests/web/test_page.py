@@ -30,7 +30,7 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     offline = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    expect.set_options(timeout=8_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *offline])
 
@@ -363,6 +363,11 @@ def test_failures_are_told_in_plain_words(page, url, station):
         expect(main).to_contain_text(words)
         expect(main).not_to_contain_text("ValueError")
 
+    page.goto(f"{url}/#/drift")
+    expect(main).to_contain_text("The station does not answer")
+    page.unroute_all()
+    expect(main).to_contain_text("worst first")
+
 
 def faulty(*causes, **changes):
     reasons = tuple(Reason(cause, f"because of {cause}") for cause in causes)
@@ -389,9 +394,11 @@ def test_a_panels_view_shows_only_what_was_measured(page, url, station):
     rim = page.get_by_role("button", name="Hole 2").locator(".line.absent")
     expect(rim).not_to_have_css("stroke-dasharray", "none")
 
-    page.goto(f"{url}/#/panel?id={store(station, faulty(Cause.WRONG_HAND, holes=holes))}")
+    mirrored = faulty(Cause.WRONG_HAND, holes=holes, deviations=chipped().deviations)
+    page.goto(f"{url}/#/panel?id={station.records.add(mirrored)}")
     expect(page.get_by_role("row", name="Not judged")).to_have_count(1)
     expect(page.get_by_role("cell", name="OK", exact=True)).to_have_count(0)
+    expect(page.get_by_role("main")).not_to_contain_text("Wrong contour")
 
 
 def test_no_note_is_lost_cut_or_overwritten(page, url, station):

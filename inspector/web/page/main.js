@@ -25,6 +25,7 @@ const VIEWS = {
 
 const find = (selector) => document.querySelector(selector);
 let leaving = new AbortController();
+let awaitsStation = false;
 
 /** A view takes the address's parameters and a signal that fires when it is left. */
 async function showView() {
@@ -33,9 +34,11 @@ async function showView() {
   const [, name = "", search] = location.hash.match(/^#\/(\w*)(\?.*)?/) ?? [];
   const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : lineView;
   let content;
+  awaitsStation = false;
   try {
     content = await view(Object.fromEntries(new URLSearchParams(search)), signal);
   } catch (error) {
+    awaitsStation = error.status === 0;
     content = html("p", { class: "card empty" }, `This cannot be shown. ${explain(error)}`);
   }
   if (signal.aborted) return;
@@ -61,6 +64,7 @@ onOverview((overview, trouble) => {
   document.body.classList.toggle("stale", Boolean(trouble));
   document.title = `${state.title} · ${overview?.status.name ?? "Panel inspection"}`;
   if (trouble) return;
+  if (awaitsStation) showView();
   put(find("#name"), overview.status.name);
   put(find("#clock"), clock(overview.at));
   // A wall screen is never reloaded by hand, so it follows an upgrade itself.

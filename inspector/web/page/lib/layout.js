@@ -25,6 +25,10 @@ export const areaName = ({ kind, number }) =>
 /** A mirror image can fit a part's drawing here and there, which says nothing of those places. */
 export const isMirrored = ({ causes }) => causes.some((cause) => MIRRORED.includes(cause));
 
+/** Without those that only follow from a mirror image, which the verdict leaves out too. */
+export const deviationsOf = ({ summary, result }) =>
+  result.deviations.filter(({ cause }) => !isMirrored(summary) || summary.causes.includes(cause));
+
 const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
 const cross = ([ax, ay], [bx, by]) => ax * by - ay * bx;
 
@@ -110,7 +114,7 @@ export function layOut({ summary, result, images }) {
       label: `${areaName(area)}, hidden`,
       tag: "Hidden",
     }));
-  const deviations = result.deviations.map((deviation) => ({
+  const deviations = deviationsOf({ summary, result }).map((deviation) => ({
     ...shaped(deviation, [deviation.points_px]),
     bad: true,
     cause: deviation.cause,

@@ -12,7 +12,7 @@ import {
   signed,
   words,
 } from "../lib/format.js";
-import { areaName, closeUp, isMirrored, layOut, onPart } from "../lib/layout.js";
+import { areaName, closeUp, deviationsOf, isMirrored, layOut, onPart } from "../lib/layout.js";
 import { link } from "../lib/route.js";
 import { DELIVERIES, card, empty, facts, headline, reportLink, table } from "../widgets/blocks.js";
 import { MISSED, flagged, outcomeOf } from "../widgets/icons.js";
@@ -27,6 +27,7 @@ export async function panelView({ id }) {
   const { summary, result } = panel;
   const layout = layOut(panel);
   const figure = layout && scanFigure(panel, layout, { numbered: true });
+  const deviations = deviationsOf(panel);
   const sound = isMirrored(summary) ? "Not judged" : "OK";
 
   function lookAt(source) {
@@ -48,8 +49,8 @@ export async function panelView({ id }) {
         { class: "stack" },
         figure ? viewer(panel, layout, figure) : html("div", { class: "card" }, empty("No scan")),
         layout?.findings.length > 0 && card("Findings", crops(panel, layout, lookAt)),
-        result.deviations.length > 0 &&
-          card("Shape, in mm from the edges", deviationTable(result.deviations, lookAt)),
+        deviations.length > 0 &&
+          card("Shape, in mm from the edges", deviationTable(deviations, lookAt)),
         result.areas.length > 0 &&
           card("Grooves, pockets and cut-outs, in mm", areaTable(result, sound, lookAt)),
         result.holes.length > 0 &&
@@ -212,6 +213,7 @@ function defectTable({ defects, panel }, onPick) {
 
 function details({ summary, result }) {
   const { panel, checked, not_checked, versions, timings_ms } = result;
+  const offset_mm = !isMirrored(summary) && panel?.offset_mm;
   const named = (values, format) =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [words(name), format(value)]));
   const list = (items) => sentence(items.join(", ").replaceAll("_", " "));
@@ -226,12 +228,11 @@ function details({ summary, result }) {
           against(panel.contour_error_mm, panel.contour_limit_mm, fixed),
           " mm",
         ],
-        "Pattern offset": panel?.offset_mm && [
-          against(Math.hypot(...panel.offset_mm), panel.offset_limit_mm, fixed),
+        "Pattern offset": offset_mm && [
+          against(Math.hypot(...offset_mm), panel.offset_limit_mm, fixed),
           " mm",
         ],
-        "Offset x, y":
-          panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
+        "Offset x, y": offset_mm && `${offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
         Code: summary.code,
         Barcode: legible(summary.barcode),
         Serial: searched(summary.serial),

@@ -118,8 +118,7 @@ function partTable({ listed, total, picked }, onPick) {
   if (!total) return empty("No part matches.");
   const columns = {
     Name: (part) => part.name,
-    "Size, mm": sizeOf,
-    "#Holes": (part) => part.holes,
+    "Size, mm": (part) => html("span", { class: "unbroken" }, sizeOf(part)),
     State: (part) => html("span", { class: "unbroken" }, readiness(part)),
   };
   return [

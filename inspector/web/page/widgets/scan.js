@@ -72,9 +72,9 @@ function numbers({ holes }, unit, tagged) {
     const [x, y] = [expected.at[0] + aside, expected.at[1] - aside];
     const box = {
       x,
-      y: y - 14 * unit,
-      width: `${source.number}`.length * 10 * unit,
-      height: 14 * unit,
+      y: y - 16 * unit,
+      width: `${source.number}`.length * 13 * unit,
+      height: 16 * unit,
     };
     if (taken.some((other) => overlap(other, box))) return null;
     taken.push(box);
