@@ -99,10 +99,7 @@ def test_a_fault_is_named_and_what_it_delayed_is_never_delivered(stack, transpor
     until(lambda: alarm in bench.blocking())
     bench.send(2, lifetime_s=0.05)
     until(lambda: bench.link.idle)
-    assert bench.alarms.acknowledge("plc.undelivered")
-    bench.send(4, lifetime_s=0.05)
-    until(lambda: bench.link.idle)
-    assert not bench.alarms.acknowledge("plc.undelivered").acknowledged
+    assert "plc.undelivered" in [active.code for active in bench.alarms.active()]
 
     bench.plc.suffer(None)
     until(lambda: not bench.blocking())
@@ -110,6 +107,16 @@ def test_a_fault_is_named_and_what_it_delayed_is_never_delivered(stack, transpor
     until(lambda: bench.link.idle and bench.plc.station_state is StateCode.READY)
     assert bench.records() == [1, 3]
     assert bench.settled() == [(1, True), (2, False), (3, True)]
+
+
+def test_each_lost_verdict_needs_its_own_acknowledgement(stack):
+    bench = Bench(stack, "tcp")
+    bench.plc.suffer(PlcFault.REFUSED)
+    until(lambda: "plc.link" in bench.blocking())
+    for record in (1, 2):
+        bench.send(record, lifetime_s=0.05)
+        until(lambda: bench.link.idle)
+        assert not bench.alarms.acknowledge("plc.undelivered").acknowledged
 
 
 @pytest.mark.parametrize("transport", ["tcp", "rtu"])

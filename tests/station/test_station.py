@@ -58,7 +58,8 @@ def test_a_runtime_that_fails_costs_the_panel_and_raises_an_alarm(line, monkeypa
     _, report = feed_until(line, good(), because(Cause.INTERNAL_ERROR))
     monkeypatch.undo()
     assert report.verdict is VerdictCode.NOT_INSPECTED
-    until(lambda: "device lost" in line.station.status().components["inference"].detail)
+    until(lambda: any("device lost" in alarm.detail for alarm in line.station.alarms.active()))
+    assert line.station.status().components["inference"].detail.startswith("The software failed")
     feed_until(line, good(), is_pass)
     until(lambda: line.station.status().components["inference"].health == "ok")
 

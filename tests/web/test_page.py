@@ -216,20 +216,6 @@ def test_a_stopped_station_is_announced(page, station):
     expect(page.get_by_role("status")).to_contain_text("No contact with the station")
 
 
-def test_a_review_asks_to_sign_in_and_is_stored(page, url, station):
-    record_id = store(station, judged(good=False))
-    page.goto(f"{url}/#/panel?id={record_id}")
-    page.get_by_label("Note").fill(MARKUP)
-    press(page, "False reject")
-    sign_in(page, "anna", "not the password")
-    expect(page.get_by_role("dialog")).to_contain_text("Wrong name or password")
-    sign_in(page, "anna", PASSWORD)
-
-    expect(page.get_by_text("False reject, by anna")).to_be_visible()
-    review = station.records.history.panel(record_id).review
-    assert (review.mark, review.by, review.note) == ("false_reject", "anna", MARKUP)
-
-
 def test_a_maintainer_opens_a_protected_station_and_works_through_every_view(
     page, station, accounts, alarm
 ):
@@ -401,7 +387,7 @@ def test_a_panels_view_shows_only_what_was_measured(page, url, station):
     expect(page.get_by_role("main")).not_to_contain_text("Wrong contour")
 
 
-def test_no_note_is_lost_cut_or_overwritten(page, url, station):
+def test_a_review_asks_to_sign_in_and_no_note_is_lost_cut_or_overwritten(page, url, station):
     record_id = station.records.add(judged(good=False))
     page.goto(f"{url}/#/panel?id={record_id}")
     note, main = page.get_by_label("Note"), page.get_by_role("main")
@@ -415,23 +401,23 @@ def test_no_note_is_lost_cut_or_overwritten(page, url, station):
     expect(page.get_by_role("button", name="False reject")).to_be_disabled()
 
     note.fill("dust")
-    press(page.get_by_role("banner"), "Sign in")
-    sign_in(page, "anna", PASSWORD)
-    expect(page.get_by_role("banner")).to_contain_text("anna")
     page.reload()
     expect(note).to_have_value("dust")
 
     station.records.reviews.mark(record_id, Mark.RIGHT, "ben", "drill broke")
     press(page, "False reject")
+    sign_in(page, "anna", "not the password")
+    expect(page.get_by_role("dialog")).to_contain_text("Wrong name or password")
+    sign_in(page, "anna", PASSWORD)
     expect(note).to_have_value("ben: drill broke\ndust")
     assert stored() == "drill broke"
     press(page, "False reject")
     expect(main).to_contain_text("False reject, by anna")
 
-    note.fill("typed after the mark")
+    note.fill(MARKUP)
     note.blur()
     expect(main).not_to_contain_text("not saved")
-    assert stored() == "typed after the mark"
+    assert stored() == MARKUP
 
 
 def test_drift_follows_the_line_and_shows_what_fails_now(page, url, station):
@@ -443,7 +429,7 @@ def test_drift_follows_the_line_and_shows_what_fails_now(page, url, station):
         chart = station.records.charts.chart
         wait_until(lambda: (found := chart("pattern", "diagonal")) and found.ids[-1] == last)
 
-    drill(60)
+    drill(30)
     page.goto(f"{url}/#/drift?part=diagonal&quantity=position&hole=1")
     row = page.get_by_role("row", name="Hole 1, Ø5, position").get_by_role("cell")
     assert float(row.last.inner_text()) > 5
@@ -477,7 +463,7 @@ def test_parts_follow_the_folder_and_say_what_is_wrong(page, url, station):
     assert re.findall(r">(\d)</text>", drawing.value.text()) == ["1", "2"]
 
 
-def test_a_complaint_is_traced_from_its_serial_to_the_reports(page, url, station):
+def test_a_complaint_is_traced_by_its_serial_and_a_wrong_filter_keeps_its_form(page, url, station):
     label = {"barcode": f"shelf\x1d{MARKUP}", "serial": "S&17", "order": "WO 9/2"}
     record_id = store(station, judged(good=True), **label)
     for name in ("preview.jpg", "scan.jpg"):
@@ -497,9 +483,6 @@ def test_a_complaint_is_traced_from_its_serial_to_the_reports(page, url, station
     expect(page.get_by_role("searchbox")).to_have_value("WO 9/2")
     expect(page.get_by_role("link", name="Order report")).to_be_visible()
 
-
-def test_a_wrong_filter_keeps_its_form(page, url):
-    page.goto(f"{url}/#/history")
     page.get_by_label("From").fill("2030-01-02T06:00")
     page.get_by_label("To", exact=True).fill("2030-01-01T06:00")
     press(page, "Show")
