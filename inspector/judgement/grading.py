@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
 
 from inspector.errors import NotInspectableError
 from inspector.findings import Defect, DefectKind, Scale
-from inspector.judgement.result import DefectResult
+from inspector.judgement.result import DefectResult, Point
 from inspector.parts.settings import folded
 from inspector.parts.template import Template
 from inspector.reasons import Cause, Reason
@@ -98,14 +98,21 @@ def defect_size_mm(defect: Defect, scale: Scale) -> float:
 
 
 def grade(
-    defects: Sequence[Defect], scale: Scale, limits: Mapping[DefectKind, Limit]
+    defects: Sequence[Defect],
+    scale: Scale,
+    limits: Mapping[DefectKind, Limit],
+    locate: Callable[[Defect], Point] | None = None,
 ) -> tuple[list[DefectResult], list[Reason]]:
-    """Each defect with its size and whether it may stay, and a reason for each kind that fails."""
+    """Each defect with its size and whether it may stay, and a reason for each kind that fails.
+
+    `locate` gives a defect's place on the part, if there is a part.
+    """
     counts = Counter(defect.kind for defect in defects)
     results = []
     for defect in defects:
         size_mm, limit = defect_size_mm(defect, scale), limits[defect.kind]
         allowed = 0 < size_mm <= limit.max_size_mm and counts[defect.kind] <= limit.max_count
+        x_mm, y_mm = locate(defect) if locate else (None, None)
         results.append(
             DefectResult(
                 kind=defect.kind,
@@ -113,22 +120,26 @@ def grade(
                 box_px=defect.box_px,
                 size_mm=round(size_mm, 1),
                 allowed=allowed,
+                x_mm=x_mm,
+                y_mm=y_mm,
             )
         )
     reasons = []
     for kind in counts:
-        if sizes_mm := [r.size_mm for r in results if r.kind == kind and not r.allowed]:
-            reasons.append(Reason(Cause.SURFACE_DEFECT, _describe(kind, sizes_mm, limits[kind])))
+        if refused := [r for r in results if r.kind == kind and not r.allowed]:
+            reasons.append(Reason(Cause.SURFACE_DEFECT, _describe(kind, refused, limits[kind])))
     return results, reasons
 
 
-def _describe(kind: DefectKind, sizes_mm: list[float], limit: Limit) -> str:
-    name = kind.replace("_", " ")
-    found = f"{name} of {max(sizes_mm):.1f} mm"
-    if len(sizes_mm) > 1:
-        found += f", and {len(sizes_mm) - 1} more"
+def _describe(kind: DefectKind, refused: list[DefectResult], limit: Limit) -> str:
+    name, largest = kind.replace("_", " "), max(refused, key=lambda defect: defect.size_mm)
+    found = f"{name} of {largest.size_mm:.1f} mm"
+    if largest.x_mm is not None:
+        found += f" at x {largest.x_mm:.1f}, y {largest.y_mm:.1f}"
+    if len(refused) > 1:
+        found += f", and {len(refused) - 1} more"
     if limit.max_size_mm == 0 or limit.max_count == 0:
         return f"{found}; none is allowed"
-    if len(sizes_mm) > limit.max_count:
-        return f"{name}: {len(sizes_mm)} found; limit {limit.max_count}"
+    if len(refused) > limit.max_count:
+        return f"{name}: {len(refused)} found; limit {limit.max_count}"
     return f"{found}; limit {limit.max_size_mm:g} mm"

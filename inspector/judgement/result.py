@@ -99,6 +99,9 @@ class DefectResult(_Record):
     box_px: tuple[float, float, float, float]
     size_mm: float
     allowed: bool
+    x_mm: float | None = None
+    y_mm: float | None = None
+    """The middle of the box, in the template's frame. Results of the first release have none."""
 
 
 class PanelResult(_Record):

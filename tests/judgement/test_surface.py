@@ -44,6 +44,14 @@ def test_default_limits(kind, box_mm, verdict):
     assert "surface" not in result.not_checked
 
 
+@pytest.mark.parametrize("turn", [0, 4, 86, 180])
+def test_a_defect_has_its_place_on_the_part_however_the_panel_lies(turn):
+    spots = [spot("crack", 8, x=320, y=90), spot("crack", 20, x=150, y=210)]
+    result = verdict_on(seen(WOOD, spots, turn_deg=turn), WOOD)
+    assert [(d.x_mm, d.y_mm) for d in result.defects] == [(320, 90), (150, 210)]
+    assert "mm at x 150.0, y 210.0, and 1 more; none" in result.reasons[0].message
+
+
 def test_laminate_is_not_graded_and_says_so():
     result = verdict_on(seen(part(), [spot("crack", 30)]), part())
     assert (result.verdict, result.defects, result.checked) == (
@@ -66,7 +74,9 @@ def test_a_part_rule_overrides_its_grade_which_overrides_the_site():
         result = verdict_on(view, WOOD.model_copy(update=fields), grading=grading)
         return [reason.message for reason in result.reasons]
 
-    assert messages(seen(WOOD, [spot("live_knot", 22)])) == ["live knot of 22.0 mm; limit 5 mm"]
+    assert messages(seen(WOOD, [spot("live_knot", 22)])) == [
+        "live knot of 22.0 mm at x 250.0, y 200.0; limit 5 mm"
+    ]
     assert messages(view, grade="rustic") == ["live knot: 2 found; limit 1"]
     assert messages(view, grade="RUSTIC", name="SHELF") == []
     with pytest.raises(NotInspectableError, match="'select', which the config does not define"):

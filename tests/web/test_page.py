@@ -365,7 +365,13 @@ def test_a_panels_view_shows_only_what_was_measured(page, url, station):
     unseen = dict.fromkeys(("measured", "measured_px", "residual_mm"))
     holes = (first, second.model_copy(update={"status": HoleStatus.MISSING, **unseen}))
     crack = DefectResult(
-        kind="crack", score=1, box_px=(70, 400, 91, 441), size_mm=20, allowed=False
+        kind="crack",
+        score=1,
+        box_px=(70, 400, 91, 441),
+        size_mm=20,
+        allowed=False,
+        x_mm=200,
+        y_mm=30,
     )
     causes = (Cause.MISSING_HOLE, Cause.SURFACE_DEFECT, Cause.SURFACE_DEFECT)
     record_id = store(station, faulty(*causes, holes=holes, defects=(crack,)))

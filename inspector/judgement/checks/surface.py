@@ -1,5 +1,7 @@
 """Solid wood has no defect past its grading rules."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -9,6 +11,7 @@ from inspector.judgement.checks.report import Report
 from inspector.judgement.grading import grade
 from inspector.judgement.lines import within
 from inspector.judgement.matching import Match
+from inspector.judgement.result import Point
 from inspector.judgement.rules import Rules
 
 EDGE_MARGIN_MM = 1.0
@@ -25,7 +28,8 @@ def check(match: Match, rules: Rules) -> Report:
         return Report(not_checked=["surface"])
     if not view.defect_kinds:
         raise ValueError("solid wood was scanned without a search of its surface")
-    defects, reasons = grade(_of_the_wood(match), match.measurement.geometry.scale, limits)
+    scale = match.measurement.geometry.scale
+    defects, reasons = grade(_of_the_wood(match), scale, limits, partial(_place_of, match=match))
     # A site's own model may know fewer kinds of defect than the rules name.
     unknown = [kind.value for kind in limits if kind not in view.defect_kinds]
     return Report(reasons, checked=["surface"], not_checked=unknown, defects=defects)
@@ -41,6 +45,12 @@ def _of_the_wood(match: Match) -> list[Defect]:
         for defect in match.measurement.view.defects
         if not _is_drilled_hole(defect, match) and not _is_off_the_face(defect, match, sound)
     ]
+
+
+def _place_of(defect: Defect, match: Match) -> Point:
+    measurement, middle_px = match.measurement, np.array([sum(_corners_px(defect)) / 2])
+    (at,) = match.placement.to_plan(measurement.geometry.to_mm(middle_px, measurement.thickness_mm))
+    return round(float(at.real), 1), round(float(at.imag), 1)
 
 
 def _is_drilled_hole(defect: Defect, match: Match) -> bool:

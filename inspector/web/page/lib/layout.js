@@ -54,15 +54,6 @@ function turn(outline, [width, height]) {
   return Math.atan2(length[1], length[0]) + (cross(length, across) > 0 ? Math.PI : 0);
 }
 
-/** The middle of a box of the scan, in millimetres from the part's origin. */
-export function onPart({ corners_px: [origin, along, , across], length_mm, width_mm }, box_px) {
-  const [first, , last] = corners(box_px);
-  const middle = first.map((value, axis) => (value + last[axis]) / 2);
-  const [length, width, arm] = [along, across, middle].map((point) => minus(point, origin));
-  const area = cross(length, width);
-  return [(length_mm * cross(arm, width)) / area, (width_mm * cross(length, arm)) / area];
-}
-
 /** Where everything in a panel's record lies, or null if there is nothing to show. */
 export function layOut({ summary, result, images }) {
   const size =

@@ -12,7 +12,7 @@ import {
   signed,
   words,
 } from "../lib/format.js";
-import { areaName, closeUp, deviationsOf, isMirrored, layOut, onPart } from "../lib/layout.js";
+import { areaName, closeUp, deviationsOf, isMirrored, layOut } from "../lib/layout.js";
 import { link } from "../lib/route.js";
 import { DELIVERIES, card, empty, facts, headline, reportLink, table } from "../widgets/blocks.js";
 import { MISSED, flagged, outcomeOf } from "../widgets/icons.js";
@@ -56,7 +56,7 @@ export async function panelView({ id }) {
         result.holes.length > 0 &&
           card("Holes, in mm from the edges", holeTable(result.holes, sound, lookAt)),
         result.defects.length > 0 &&
-          card("Surface, in mm from the edges", defectTable(result, lookAt)),
+          card("Surface, in mm from the edges", defectTable(result.defects, lookAt)),
       ),
       html(
         "div",
@@ -195,21 +195,19 @@ const areaTable = ({ areas, panel }, sound, onPick) =>
     { onPick, stacks: true },
   );
 
-function defectTable({ defects, panel }, onPick) {
-  const along = (axis) => (defect) => fixed(panel && onPart(panel, defect.box_px)[axis], 0);
-  return table(
+const defectTable = (defects, onPick) =>
+  table(
     {
       Kind: ({ kind }) => words(kind),
       Grading: ({ allowed }) => flagged(!allowed, "fail", allowed ? "Allowed" : "Not allowed"),
-      "#x": along(0),
-      "#y": along(1),
+      "#x": ({ x_mm }) => fixed(x_mm, 1),
+      "#y": ({ y_mm }) => fixed(y_mm, 1),
       "#Size": ({ size_mm }) => fixed(size_mm, 1),
       "#Score": ({ score }) => fixed(score),
     },
     faultsFirst(defects, ({ allowed }) => !allowed),
     { onPick, stacks: true },
   );
-}
 
 function details({ summary, result }) {
   const { panel, checked, not_checked, versions, timings_ms } = result;
