@@ -165,9 +165,9 @@ class Inspection:
             yield
         except NotInspectableError as error:
             self._obstacle = error.reason
-        except Exception as error:
+        except Exception:
             _log.exception("an inspection failed")
-            self._obstacle = Reason(Cause.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
+            self._obstacle = Reason(Cause.INTERNAL_ERROR, "the software failed on this panel")
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:

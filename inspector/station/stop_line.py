@@ -27,12 +27,9 @@ class StopLine:
             for reason in result.reasons:
                 if (run := self._runs[reason.code]) >= self._limit:
                     self._raised = True
-                    # An internal error's message quotes the software, and has its own alarm.
-                    is_ours = reason.code is Cause.INTERNAL_ERROR
-                    cause = "the software failed" if is_ours else reason.message
                     self._alarms.set(
                         _ALARM,
-                        f"{run} panels in a row were rejected for one cause: {cause}",
+                        f"{run} panels in a row were rejected for one cause: {reason.message}",
                         "Put the cause right, then acknowledge this alarm or reset it at the PLC.",
                     )
                     return

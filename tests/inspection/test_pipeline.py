@@ -149,12 +149,14 @@ def test_a_knot_fails_solid_wood_unless_its_score_is_overridden_and_is_decor_on_
     assert "surface_defect" not in causes(result(SIDE))
 
 
-def test_nothing_raises_and_nothing_passes_when_the_work_breaks(vision):
+def test_nothing_raises_and_nothing_passes_when_the_work_breaks(vision, caplog):
     inspector = Inspector(vision, GEOMETRY)
     inspection = inspector.begin(SIDE)
     inspection.advance(None)
     result = inspection.finish(scan(SIDE))
     assert (result.verdict, causes(result)) == ("not_inspected", {"internal_error"})
     assert (result.part, result.checked) == ("side", ())
+    assert result.reasons[0].message == "the software failed on this panel"
+    assert "Traceback" in caplog.text
     unknown = inspector.inspect(scan(SIDE), SIDE.model_copy(update={"material": None}))
     assert (unknown.verdict, causes(unknown)) == ("not_inspected", {"unusable_template"})

@@ -50,7 +50,7 @@ def test_an_unknown_code_is_not_inspected(line):
     assert "'../nothing'" in stored(line, report).result.reasons[0].message
 
 
-def test_a_runtime_that_fails_costs_the_panel_and_raises_an_alarm(line, monkeypatch):
+def test_a_runtime_that_fails_costs_the_panel_and_raises_an_alarm(line, monkeypatch, caplog):
     def lost_device(*_):
         raise RuntimeError("device lost")
 
@@ -58,8 +58,8 @@ def test_a_runtime_that_fails_costs_the_panel_and_raises_an_alarm(line, monkeypa
     _, report = feed_until(line, good(), because(Cause.INTERNAL_ERROR))
     monkeypatch.undo()
     assert report.verdict is VerdictCode.NOT_INSPECTED
-    until(lambda: any("device lost" in alarm.detail for alarm in line.station.alarms.active()))
-    assert line.station.status().components["inference"].detail.startswith("The software failed")
+    until(lambda: "The software failed" in line.station.status().components["inference"].detail)
+    assert "RuntimeError: device lost" in caplog.text
     feed_until(line, good(), is_pass)
     until(lambda: line.station.status().components["inference"].health == "ok")
 

@@ -50,9 +50,11 @@ export function duration(ms) {
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** A reason for the operator. That of an internal error quotes the software. */
+/** A reason for the operator. In the first release's records, it may quote an exception. */
 export const reasonText = ({ code, message }) =>
-  code === "internal_error" ? "The software failed on this panel" : sentence(message);
+  code === "internal_error" && /^\w+: /.test(message)
+    ? "The software failed on this panel"
+    : sentence(message);
 
 /** A label's separators are control characters, shown by their symbols. */
 export const legible = (label) =>
