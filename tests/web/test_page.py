@@ -12,6 +12,7 @@ import inspector
 from inspector.acquisition.troubles import Trouble, Troubles
 from inspector.judgement.result import DefectResult, HoleStatus, Result
 from inspector.reasons import Cause, Reason
+from inspector.records.database import StorageError
 from inspector.records.entries import DeliveryState, Mark
 from inspector.station.status import ModelTask
 from inspector.station.web_settings import WebSettings
@@ -352,6 +353,27 @@ def test_failures_are_told_in_plain_words(page, url, station):
     page.goto(f"{url}/#/drift")
     expect(main).to_contain_text("The station does not answer")
     page.unroute_all()
+    expect(main).to_contain_text("worst first")
+
+
+def test_unreadable_records_pass_for_neither_empty_nor_current_ones(
+    page, url, station, monkeypatch
+):
+    def unreadable(*_, **__):
+        raise StorageError("disk I/O error")
+
+    main = page.get_by_role("main")
+    page.goto(f"{url}/#/drift")
+    expect(main).to_contain_text("worst first")
+    monkeypatch.setattr(station.records.history, "page", unreadable)
+    monkeypatch.setattr(station.records.charts, "parts", unreadable)
+    expect(main).to_contain_text("These figures are out of date. The records are unavailable")
+    page.goto(f"{url}/#/")
+    expect(page.get_by_label("Last reject")).to_contain_text("Not known")
+
+    page.goto(f"{url}/#/drift")
+    expect(main).to_contain_text("This cannot be shown. The records are unavailable")
+    monkeypatch.undo()
     expect(main).to_contain_text("worst first")
 
 

@@ -22,10 +22,12 @@ const VIEWS = {
   parts: partsView,
   station: stationView,
 };
+/** By a failed request's status: whether an overview shows that its cause is over. */
+const RECOVERIES = { 0: () => true, 503: ({ production }) => production };
 
 const find = (selector) => document.querySelector(selector);
 let leaving = new AbortController();
-let awaitsStation = false;
+let mayShowAgain = null;
 
 /** A view takes the address's parameters and a signal that fires when it is left. */
 async function showView() {
@@ -34,11 +36,11 @@ async function showView() {
   const [, name = "", search] = location.hash.match(/^#\/(\w*)(\?.*)?/) ?? [];
   const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : lineView;
   let content;
-  awaitsStation = false;
+  mayShowAgain = null;
   try {
     content = await view(Object.fromEntries(new URLSearchParams(search)), signal);
   } catch (error) {
-    awaitsStation = error.status === 0;
+    if (!signal.aborted) mayShowAgain = RECOVERIES[error.status];
     content = html("p", { class: "card empty" }, `This cannot be shown. ${explain(error)}`);
   }
   if (signal.aborted) return;
@@ -64,7 +66,7 @@ onOverview((overview, trouble) => {
   document.body.classList.toggle("stale", Boolean(trouble));
   document.title = `${state.title} · ${overview?.status.name ?? "Panel inspection"}`;
   if (trouble) return;
-  if (awaitsStation) showView();
+  if (mayShowAgain?.(overview)) showView();
   put(find("#name"), overview.status.name);
   put(find("#clock"), clock(overview.at));
   // A wall screen is never reloaded by hand, so it follows an upgrade itself.

@@ -1,7 +1,7 @@
 // Control charts and Cpk, for a part's holes, contour and areas or for each drill across parts.
 
-import { get } from "../lib/api.js";
-import { follower, html } from "../lib/dom.js";
+import { explain, get } from "../lib/api.js";
+import { follower, html, put } from "../lib/dom.js";
 import { every, reloadOn } from "../lib/feed.js";
 import { count, fixed, nominal, sentence, signed } from "../lib/format.js";
 import { go, link } from "../lib/route.js";
@@ -43,6 +43,7 @@ export async function driftView({ warning, ...asked }, signal) {
   const subject = html("div", { class: "card filters" });
   const [warned, listed] = [1, 2].map(() => html("div", { class: "stack" }));
   const charted = html("div", { class: "sticky" });
+  const problem = html("p", { class: "card problem", role: "alert" });
   const showSubject = follower(subject, subjectChoice);
   const showWarnings = follower(warned, warningCard);
   const showList = follower(listed, capabilityCard);
@@ -67,10 +68,12 @@ export async function driftView({ warning, ...asked }, signal) {
   }
 
   await load();
-  reloadOn(every(RELOAD_MS), load, signal);
+  const outdated = (error) => put(problem, `These figures are out of date. ${explain(error)}`);
+  reloadOn(every(RELOAD_MS), () => load().then(() => put(problem), outdated), signal);
   return html(
     "div",
     { class: "desk" },
+    problem,
     subject,
     html(
       "div",

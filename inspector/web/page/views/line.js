@@ -22,8 +22,9 @@ export function lineView(_parameters, signal) {
   const shift = section("card shift", "This shift");
   const reject = section("card reject", "Last reject");
   const recent = section("recent", "Recent panels");
+  const showReject = follower(reject, lastReject);
   const followLast = recordFollower(follower(last, lastPanel));
-  const followReject = recordFollower(follower(reject, lastReject));
+  const followReject = recordFollower(showReject);
   const showShift = follower(shift, shiftFigures);
   const showRecent = follower(recent, (panels) => panels.map(recentTile));
 
@@ -31,7 +32,8 @@ export function lineView(_parameters, signal) {
     if (trouble) return;
     const { production, at } = overview;
     followLast(production?.recent[0], at);
-    followReject(production?.last_reject, at);
+    if (production) followReject(production.last_reject, at);
+    else showReject({ isUnknown: true });
     showShift(production && { ...production.shift, ...production.statistics });
     showRecent(production?.recent ?? []);
   }, signal);
@@ -119,7 +121,8 @@ function lastPanel(record) {
 }
 
 function lastReject(record) {
-  if (!record) return [html("h2", {}, "Last reject"), empty("None")];
+  if (!record?.panel)
+    return [html("h2", {}, "Last reject"), empty(record?.isUnknown ? "Not known" : "None")];
   const { panel, age } = record;
   const { id, part, causes } = panel.summary;
   const outcome = outcomeOf(panel.summary);
