@@ -486,7 +486,8 @@ def test_parts_follow_the_folder_and_say_what_is_wrong(page, url, station):
     expect(main).to_contain_text(warning, ignore_case=True)
     expect(page.get_by_role("button", name="Select this part")).to_be_disabled()
 
-    with page.expect_response("**/parts/drawing*") as drawing:
+    old = main.locator(".drawing").get_attribute("src")
+    with page.expect_response(lambda r: "parts/drawing" in r.url and old not in r.url) as drawing:
         (folder / "lid.mpr").write_text(mpr(bore(10, 20), bore(50, 20)))
     assert re.findall(r">(\d)</text>", drawing.value.text()) == ["1", "2"]
 
