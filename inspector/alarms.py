@@ -72,9 +72,7 @@ class Alarms:
 
     def clear(self, code: str) -> None:
         with self._lock:
-            if self._active.pop(code, None):
-                _log.info("alarm %s cleared", code, extra={"alarm": code})
-                self._on_change(code, None)
+            self._end(code)
 
     def acknowledge(self, code: str, raised_at: datetime | None = None) -> Alarm | None:
         """Mark an alarm as seen and return it, if it is active. It stays until its condition ends.
@@ -86,11 +84,16 @@ class Alarms:
                 if raised_at not in (None, known.raised_at):
                     raise RaisedAgainError(code)
                 self._active[code] = replace(known, acknowledged=True)
-        if code in self._events:
-            self.clear(code)
-        return known
+                if code in self._events:
+                    self._end(code)
+            return known
 
     def active(self) -> list[Alarm]:
         """Blocking alarms first, then oldest first."""
         with self._lock:
             return sorted(self._active.values(), key=lambda a: (not a.blocking, a.since))
+
+    def _end(self, code: str) -> None:
+        if self._active.pop(code, None):
+            _log.info("alarm %s cleared", code, extra={"alarm": code})
+            self._on_change(code, None)
