@@ -36,17 +36,44 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *offline])
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Most tests share one, since a new one costs a process and an empty cache."""
+    with browser.new_context() as context:
+        yield context.new_page()
+
+
 @pytest.fixture
-def page(browser):
+def page(request, browser, tab):
     """A tablet. Every test also checks that no script fails and that nothing foreign loads."""
     errors, addresses = [], []
-    with browser.new_context(viewport={"width": 1180, "height": 820}) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: addresses.append(request.url))
-        yield page
+    # A clock cannot be taken out of a tab again.
+    page = browser.new_page() if "clock" in request.fixturenames else tab
+    page.set_viewport_size({"width": 1180, "height": 820})
+    listeners = {
+        "pageerror": lambda error: errors.append(error),
+        "request": lambda request: addresses.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    yield page
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    if page is tab:
+        page.unroute_all()
+        page.goto("about:blank")
+        page.context.clear_cookies()
+    else:
+        page.close()
     assert errors == []
     assert all(address.startswith("http://127.0.0.1:") for address in addresses)
+
+
+@pytest.fixture
+def clock(page):
+    """The page's, for a test to stop and to move on."""
+    page.clock.install(time=0)
+    return page.clock
 
 
 @pytest.fixture
@@ -187,11 +214,10 @@ def test_a_rejects_page_shows_where_and_how_much(page, url, station):
     expect(scan.locator(".line.drawn")).to_be_visible()
 
 
-def test_a_silent_station_is_announced_within_three_seconds(page, url, station):
+def test_a_silent_station_is_announced_within_three_seconds(page, clock, url, station):
     store(station, judged(good=True))
     # The page's clock stands, so exactly 3 s pass for it however slow this machine is.
-    page.clock.install(time=0)
-    page.clock.pause_at(3600)
+    clock.pause_at(3600)
     page.goto(url)
     verdict, band = (
         page.get_by_label("Last panel").get_by_text("Passed"),
@@ -200,12 +226,12 @@ def test_a_silent_station_is_announced_within_three_seconds(page, url, station):
     expect(verdict).to_be_visible()
 
     page.route("**/overview", lambda route: None)
-    page.clock.run_for(3000)
+    clock.run_for(3000)
     assert "No contact with the station" in band.inner_text()
     assert not verdict.is_visible()
 
     page.unroute_all()
-    page.clock.resume()
+    clock.resume()
     expect(band).to_contain_text("Inspecting")
     expect(verdict).to_be_visible()
 
@@ -270,20 +296,19 @@ def test_a_fault_that_costs_panels_colours_the_band_and_is_still_read_once_over(
     expect(page.get_by_role("main")).not_to_contain_text("Exception")
 
 
-def test_an_acknowledgement_takes_only_the_alarm_that_was_read(page, visit, station, alarm):
+def test_an_acknowledgement_takes_only_the_alarm_that_was_read(page, clock, visit, station, alarm):
     alarm("disk.trial", "The disk is nearly full.")
-    page.clock.install(time=0)
     visit("operator")
     button = page.get_by_role("button", name="Acknowledge", exact=True).first
     expect(button).to_be_enabled()
 
     # The clock stands while another alarm takes the first one's place under the finger.
-    page.clock.pause_at(3600)
+    clock.pause_at(3600)
     alarm("line.stop", "5 panels in a row were rejected")
     station_knows = page.locator(".alarm", has_text="5 panels")
     wait_until(lambda: page.evaluate(POLL) or station_knows.count())
     assert button.is_disabled()
-    page.clock.resume()
+    clock.resume()
     button.dblclick()
     expect(page.get_by_role("dialog")).to_contain_text("Release the line?")
     assert not active(station)["line.stop"].acknowledged
@@ -306,11 +331,10 @@ def test_a_double_click_rolls_back_once_and_the_model_that_was_meant(page, visit
     assert station.status().swapped_models == ("holes",)
 
 
-def test_a_hidden_tab_reports_no_outage(page, url):
-    page.clock.install(time=0)
+def test_a_hidden_tab_reports_no_outage(page, clock, url):
     page.goto(url)
     expect(page.get_by_role("status")).to_contain_text("Inspecting")
-    page.clock.pause_at(3600)
+    clock.pause_at(3600)
     with page.expect_response("**/overview"):
         page.evaluate("""() => {
             Object.defineProperty(document, "hidden", { value: true });
@@ -320,7 +344,7 @@ def test_a_hidden_tab_reports_no_outage(page, url):
         let calls = 0;
         feed.onOverview(() => (calls++ ? answered() : feed.pollNow()));
     }))""")
-    page.clock.run_for(9000)
+    clock.run_for(9000)
     assert "No contact" not in page.title()
 
 
