@@ -53,6 +53,8 @@ class PanelSummary:
     causes: tuple[Cause, ...]
     message: str | None
     """The first reason, in plain words."""
+    further_messages: tuple[str, ...]
+    """The other reasons. Records of the first release have them only in their result."""
     panel_id: int | None
     """The PLC's number for the panel."""
     code: str | None
@@ -197,8 +199,12 @@ class Capability:
     sigma_mm: tuple[float, ...]
     """Short-term spread, from moving ranges. The control limits are the mean ± 3 sigma."""
     cpk: float | None
-    """None until there are enough panels, or if they do not vary."""
+    """Of the latest panels. None until there are enough, or if they do not vary."""
     warning: str | None
+    chart_cpk: float | None
+    """Of all `panels`, from `mean_mm` and `sigma_mm`."""
+    outside: int
+    """How many of the latest panels lie outside the limit."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -109,6 +109,16 @@ def test_a_fault_is_named_and_what_it_delayed_is_never_delivered(stack, transpor
     assert bench.settled() == [(1, True), (2, False), (3, True)]
 
 
+def test_each_lost_verdict_needs_its_own_acknowledgement(stack):
+    bench = Bench(stack, "tcp")
+    bench.plc.suffer(PlcFault.REFUSED)
+    until(lambda: "plc.link" in bench.blocking())
+    for record in (1, 2):
+        bench.send(record, lifetime_s=0.05)
+        until(lambda: bench.link.idle)
+        assert not bench.alarms.acknowledge("plc.undelivered").acknowledged
+
+
 @pytest.mark.parametrize("transport", ["tcp", "rtu"])
 def test_the_next_result_waits_for_the_acknowledgement(stack, transport):
     bench = Bench(stack, transport)

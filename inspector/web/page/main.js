@@ -1,5 +1,6 @@
+import { explain } from "./lib/api.js";
 import { follower, html, put } from "./lib/dom.js";
-import { onOverview, pollNow } from "./lib/feed.js";
+import { every, onOverview, pollNow, reloadOn } from "./lib/feed.js";
 import { clock } from "./lib/format.js";
 import { refresh } from "./lib/route.js";
 import { loadSession, onSession, signIn, signOut } from "./lib/session.js";
@@ -12,6 +13,7 @@ import { stationView } from "./views/station.js";
 import { icon } from "./widgets/icons.js";
 import { stateBand, stateOf } from "./widgets/state.js";
 
+const SESSION_CHECK_MS = 3000;
 const VIEWS = {
   "": lineView,
   history: historyView,
@@ -20,9 +22,12 @@ const VIEWS = {
   parts: partsView,
   station: stationView,
 };
+/** By a failed request's status: whether an overview shows that its cause is over. */
+const RECOVERIES = { 0: () => true, 503: ({ production }) => production };
 
 const find = (selector) => document.querySelector(selector);
 let leaving = new AbortController();
+let mayShowAgain = null;
 
 /** A view takes the address's parameters and a signal that fires when it is left. */
 async function showView() {
@@ -31,10 +36,12 @@ async function showView() {
   const [, name = "", search] = location.hash.match(/^#\/(\w*)(\?.*)?/) ?? [];
   const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : lineView;
   let content;
+  mayShowAgain = null;
   try {
     content = await view(Object.fromEntries(new URLSearchParams(search)), signal);
   } catch (error) {
-    content = html("p", { class: "card empty" }, `This cannot be shown. ${error.message}`);
+    if (!signal.aborted) mayShowAgain = RECOVERIES[error.status];
+    content = html("p", { class: "card empty" }, `This cannot be shown. ${explain(error)}`);
   }
   if (signal.aborted) return;
   if (find("main").dataset.name !== name) scrollTo(0, 0);
@@ -45,7 +52,7 @@ async function showView() {
   }
 }
 
-const showState = follower(find("#state"), stateBand);
+const showState = stateBand(find("#state"));
 const showAlarmCount = follower(
   find("#alarm-count"),
   (count) => count > 0 && [icon("warning"), count],
@@ -59,6 +66,7 @@ onOverview((overview, trouble) => {
   document.body.classList.toggle("stale", Boolean(trouble));
   document.title = `${state.title} · ${overview?.status.name ?? "Panel inspection"}`;
   if (trouble) return;
+  if (mayShowAgain?.(overview)) showView();
   put(find("#name"), overview.status.name);
   put(find("#clock"), clock(overview.at));
   // A wall screen is never reloaded by hand, so it follows an upgrade itself.
@@ -76,6 +84,10 @@ onSession(({ name, has_accounts }) => {
     !name && has_accounts && html("button", { onclick: () => signIn().then(restart) }, "Sign in"),
   );
 });
+
+// A sign-in can end without this page: in another tab, by its age, or with a restart.
+reloadOn(every(SESSION_CHECK_MS), loadSession);
+onOverview((_, trouble) => trouble === "locked" && loadSession().catch(explain));
 
 function restart() {
   pollNow();

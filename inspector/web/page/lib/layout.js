@@ -11,6 +11,7 @@ const HOLE_CAUSES = {
   misshapen: "misshapen_hole",
   hidden: "feature_hidden",
 };
+const MIRRORED = ["wrong_hand", "wrong_face"];
 const DEVIATION_TAGS = {
   wrong_contour: "Contour",
   missing_area: "Not cut",
@@ -21,7 +22,15 @@ const DEVIATION_TAGS = {
 export const areaName = ({ kind, number }) =>
   `${kind === "cutout" ? "Cut-out" : words(kind ?? "area")} ${number}`;
 
+/** A mirror image can fit a part's drawing here and there, which says nothing of those places. */
+export const isMirrored = ({ causes }) => causes.some((cause) => MIRRORED.includes(cause));
+
+/** Without those that only follow from a mirror image, which the verdict leaves out too. */
+export const deviationsOf = ({ summary, result }) =>
+  result.deviations.filter(({ cause }) => !isMirrored(summary) || summary.causes.includes(cause));
+
 const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
+const cross = ([ax, ay], [bx, by]) => ax * by - ay * bx;
 
 function around(points, margin = 0) {
   const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
@@ -40,10 +49,9 @@ const corners = ([x0, y0, x1, y1]) =>
 
 function turn(outline, [width, height]) {
   if (!outline) return height > width ? Math.PI / 2 : 0;
-  const [lx, ly] = minus(outline[1], outline[0]);
-  const [wx, wy] = minus(outline[3], outline[0]);
+  const [length, across] = [1, 3].map((corner) => minus(outline[corner], outline[0]));
   // The bottom face shows the drawing mirrored, so there the length runs left.
-  return Math.atan2(ly, lx) + (lx * wy - ly * wx > 0 ? Math.PI : 0);
+  return Math.atan2(length[1], length[0]) + (cross(length, across) > 0 ? Math.PI : 0);
 }
 
 /** Where everything in a panel's record lies, or null if there is nothing to show. */
@@ -71,7 +79,8 @@ export function layOut({ summary, result, images }) {
       const label = hole.number ? `Hole ${hole.number}` : "Extra hole";
       const box = around([at, (measured ?? expected).at], radius);
       const [bad, cause] = [hole.status !== "ok", HOLE_CAUSES[hole.status]];
-      const tag = String(hole.number ?? "Extra");
+      const tag =
+        hole.status === "missing" ? `${hole.number} missing` : `${hole.number ?? "Extra"}`;
       return { source: hole, bad, cause, label, tag, box, expected, measured };
     });
   const boxed = (source) => ({ source, box: around(corners(source.box_px).map(place)) });
@@ -96,7 +105,7 @@ export function layOut({ summary, result, images }) {
       label: `${areaName(area)}, hidden`,
       tag: "Hidden",
     }));
-  const deviations = result.deviations.map((deviation) => ({
+  const deviations = deviationsOf({ summary, result }).map((deviation) => ({
     ...shaped(deviation, [deviation.points_px]),
     bad: true,
     cause: deviation.cause,
@@ -111,6 +120,7 @@ export function layOut({ summary, result, images }) {
   const margin = outline ? 0.02 * extent.width + 0.045 * extent.height : 0;
   return {
     matrix,
+    mirrored: isMirrored(summary),
     outline,
     contour,
     holes,

@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { follower, html } from "../lib/dom.js";
 import { onOverview } from "../lib/feed.js";
-import { ago, clock, count, minute, percent, sentence, words } from "../lib/format.js";
+import { ago, clock, count, minute, percent, reasonText, words } from "../lib/format.js";
 import { layOut } from "../lib/layout.js";
 import { link } from "../lib/route.js";
 import { causeBars, empty, headline } from "../widgets/blocks.js";
@@ -22,8 +22,9 @@ export function lineView(_parameters, signal) {
   const shift = section("card shift", "This shift");
   const reject = section("card reject", "Last reject");
   const recent = section("recent", "Recent panels");
+  const showReject = follower(reject, lastReject);
   const followLast = recordFollower(follower(last, lastPanel));
-  const followReject = recordFollower(follower(reject, lastReject));
+  const followReject = recordFollower(showReject);
   const showShift = follower(shift, shiftFigures);
   const showRecent = follower(recent, (panels) => panels.map(recentTile));
 
@@ -31,7 +32,8 @@ export function lineView(_parameters, signal) {
     if (trouble) return;
     const { production, at } = overview;
     followLast(production?.recent[0], at);
-    followReject(production?.last_reject, at);
+    if (production) followReject(production.last_reject, at);
+    else showReject({ isUnknown: true });
     showShift(production && { ...production.shift, ...production.statistics });
     showRecent(production?.recent ?? []);
   }, signal);
@@ -88,8 +90,7 @@ function reasons({ summary, result }, most) {
   const more =
     all.length > most &&
     html("span", { class: "quiet" }, ` and\u00a0${all.length - most}\u00a0more`);
-  const line = ({ message }, index) =>
-    html("li", {}, sentence(message), index === most - 1 && more);
+  const line = (reason, index) => html("li", {}, reasonText(reason), index === most - 1 && more);
   return html("ul", { class: "reasons" }, all.slice(0, most).map(line));
 }
 
@@ -120,7 +121,8 @@ function lastPanel(record) {
 }
 
 function lastReject(record) {
-  if (!record) return [html("h2", {}, "Last reject"), empty("None")];
+  if (!record?.panel)
+    return [html("h2", {}, "Last reject"), empty(record?.isUnknown ? "Not known" : "None")];
   const { panel, age } = record;
   const { id, part, causes } = panel.summary;
   const outcome = outcomeOf(panel.summary);
@@ -136,6 +138,8 @@ function lastReject(record) {
       html("strong", { class: `flag ${outcome}` }, icon(outcome), title),
       html("p", { class: "quiet" }, [`Panel ${id}`, part].filter(Boolean).join(" · ")),
       reasons(panel, 1),
+      causes.length > 1 &&
+        html("p", { class: "quiet" }, `Also: ${causes.slice(1).map(words).join(", ")}`),
     ),
   ];
 }

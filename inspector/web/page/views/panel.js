@@ -2,9 +2,19 @@
 
 import { get } from "../lib/api.js";
 import { html } from "../lib/dom.js";
-import { fixed, moment, nominal, sentence, signed, words } from "../lib/format.js";
-import { areaName, closeUp, layOut } from "../lib/layout.js";
-import { DELIVERIES, card, empty, facts, headline, table } from "../widgets/blocks.js";
+import {
+  fixed,
+  legible,
+  moment,
+  nominal,
+  reasonText,
+  sentence,
+  signed,
+  words,
+} from "../lib/format.js";
+import { areaName, closeUp, deviationsOf, isMirrored, layOut } from "../lib/layout.js";
+import { link } from "../lib/route.js";
+import { DELIVERIES, card, empty, facts, headline, reportLink, table } from "../widgets/blocks.js";
 import { MISSED, flagged, outcomeOf } from "../widgets/icons.js";
 import { reviewCard } from "../widgets/review.js";
 import { imageUrl, loupe, scanFigure } from "../widgets/scan.js";
@@ -16,7 +26,9 @@ export async function panelView({ id }) {
   const panel = await get(`panels/${Number(id)}`);
   const { summary, result } = panel;
   const layout = layOut(panel);
-  const figure = layout && scanFigure(panel, layout);
+  const figure = layout && scanFigure(panel, layout, { numbered: true });
+  const deviations = deviationsOf(panel);
+  const sound = isMirrored(summary) ? "Not judged" : "OK";
 
   function lookAt(source) {
     const mark = layout?.marks.find((each) => each.source === source);
@@ -37,13 +49,14 @@ export async function panelView({ id }) {
         { class: "stack" },
         figure ? viewer(panel, layout, figure) : html("div", { class: "card" }, empty("No scan")),
         layout?.findings.length > 0 && card("Findings", crops(panel, layout, lookAt)),
-        result.deviations.length > 0 &&
-          card("Shape, in mm from the edges", deviationTable(result.deviations, lookAt)),
+        deviations.length > 0 &&
+          card("Shape, in mm from the edges", deviationTable(deviations, lookAt)),
         result.areas.length > 0 &&
-          card("Grooves, pockets and cut-outs, in mm", areaTable(result, lookAt)),
+          card("Grooves, pockets and cut-outs, in mm", areaTable(result, sound, lookAt)),
         result.holes.length > 0 &&
-          card("Holes, in mm from the edges", holeTable(result.holes, lookAt)),
-        result.defects.length > 0 && card("Surface", defectTable(result.defects, lookAt)),
+          card("Holes, in mm from the edges", holeTable(result.holes, sound, lookAt)),
+        result.defects.length > 0 &&
+          card("Surface, in mm from the edges", defectTable(result.defects, lookAt)),
       ),
       html(
         "div",
@@ -55,7 +68,7 @@ export async function panelView({ id }) {
             html(
               "ul",
               { class: "why" },
-              result.reasons.map(({ message }) => html("li", {}, sentence(message))),
+              result.reasons.map((reason) => html("li", {}, reasonText(reason))),
             ),
           ),
         reviewCard(panel),
@@ -65,6 +78,12 @@ export async function panelView({ id }) {
   );
 }
 
+function hintFor(images) {
+  if (!images.length) return "Its images are not stored.";
+  const rims = "A dashed rim is the drawing; a solid one is measured.";
+  return images.includes("thumbnail.jpg") ? `Only a small preview is still kept. ${rims}` : rims;
+}
+
 function viewer(panel, layout, figure) {
   layout.crops.forEach((crop) => figure.addImage(crop.source));
   const scan = panel.images.find((image) => image.kind === "scan");
@@ -72,9 +91,7 @@ function viewer(panel, layout, figure) {
     figure.addImage(scan);
     target.disabled = true;
   }
-  const hint = panel.images.length
-    ? "Close up, a dashed rim is the drawing and a solid one is measured."
-    : "Its images are not stored.";
+  const hint = hintFor(panel.images.map((image) => image.name));
   return html(
     "section",
     { class: "card viewer" },
@@ -111,10 +128,8 @@ const crops = (panel, layout, lookAt) =>
       ),
   );
 
-const faultsFirst = (rows, isFault) => [
-  ...rows.filter(isFault),
-  ...rows.filter((row) => !isFault(row)),
-];
+const isFault = ({ status }) => !["ok", "not_checked"].includes(status);
+const faultsFirst = (rows, isBad) => [...rows.filter(isBad), ...rows.filter((row) => !isBad(row))];
 
 function against(value, limit, format) {
   if (value == null) return fixed(null);
@@ -124,7 +139,11 @@ function against(value, limit, format) {
   ];
 }
 
-function holeTable(holes, onPick) {
+/** `sound` is the word for a feature in which no fault was found. */
+const statusOf = ({ status }, sound) =>
+  flagged(isFault({ status }), "fail", status === "ok" ? sound : words(status));
+
+function holeTable(holes, sound, onPick) {
   const oversize = ({ expected, measured }) =>
     expected && measured && measured.diameter_mm - expected.diameter_mm;
   const drawn = ({ expected }) =>
@@ -133,8 +152,7 @@ function holeTable(holes, onPick) {
   return table(
     {
       "#Hole": ({ number }) => number,
-      Status: ({ status }) =>
-        flagged(status !== "ok", "fail", status === "ok" ? "OK" : words(status)),
+      Status: (hole) => statusOf(hole, sound),
       Drawing: (hole) => html("span", { class: "unbroken" }, drawn(hole)),
       "#x": ({ measured }) => fixed(measured?.x_mm),
       "#y": ({ measured }) => fixed(measured?.y_mm),
@@ -145,8 +163,8 @@ function holeTable(holes, onPick) {
         against(hole.residual_mm && Math.hypot(...hole.residual_mm), hole.position_limit_mm, fixed),
       "#Ø error / limit": (hole) => against(oversize(hole), hole.diameter_limit_mm, signed),
     },
-    faultsFirst(holes, ({ status }) => status !== "ok"),
-    { onPick },
+    faultsFirst(holes, isFault),
+    { onPick, stacks: true },
   );
 }
 
@@ -159,16 +177,14 @@ const deviationTable = (deviations, onPick) =>
       "#Size": ({ size_mm }) => size_mm.map((mm) => fixed(mm, 1)).join(" × "),
     },
     deviations,
-    { onPick },
+    { onPick, stacks: true },
   );
 
-function areaTable({ areas, panel }, onPick) {
-  const isFault = ({ status }) => !["ok", "not_checked"].includes(status);
-  return table(
+const areaTable = ({ areas, panel }, sound, onPick) =>
+  table(
     {
       Area: areaName,
-      Status: (area) =>
-        flagged(isFault(area), "fail", area.status === "ok" ? "OK" : words(area.status)),
+      Status: (area) => statusOf(area, sound),
       "#Off x": ({ offset_mm }) => signed(offset_mm?.[0]),
       "#Off y": ({ offset_mm }) => signed(offset_mm?.[1]),
       "#Distance / limit": ({ offset_mm }) =>
@@ -176,27 +192,30 @@ function areaTable({ areas, panel }, onPick) {
       "#Width error": ({ oversize_mm }) => signed(oversize_mm),
     },
     faultsFirst(areas, isFault),
-    { onPick },
+    { onPick, stacks: true },
   );
-}
 
 const defectTable = (defects, onPick) =>
   table(
     {
       Kind: ({ kind }) => words(kind),
       Grading: ({ allowed }) => flagged(!allowed, "fail", allowed ? "Allowed" : "Not allowed"),
-      "#Size, mm": ({ size_mm }) => fixed(size_mm, 1),
+      "#x": ({ x_mm }) => fixed(x_mm, 1),
+      "#y": ({ y_mm }) => fixed(y_mm, 1),
+      "#Size": ({ size_mm }) => fixed(size_mm, 1),
       "#Score": ({ score }) => fixed(score),
     },
     faultsFirst(defects, ({ allowed }) => !allowed),
-    { onPick },
+    { onPick, stacks: true },
   );
 
 function details({ summary, result }) {
   const { panel, checked, not_checked, versions, timings_ms } = result;
+  const offset_mm = !isMirrored(summary) && panel?.offset_mm;
   const named = (values, format) =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [words(name), format(value)]));
   const list = (items) => sentence(items.join(", ").replaceAll("_", " "));
+  const searched = (search) => search && html("a", { href: link("history", { search }) }, search);
   return [
     card(
       "Panel",
@@ -207,18 +226,27 @@ function details({ summary, result }) {
           against(panel.contour_error_mm, panel.contour_limit_mm, fixed),
           " mm",
         ],
-        "Pattern offset": panel?.offset_mm && [
-          against(Math.hypot(...panel.offset_mm), panel.offset_limit_mm, fixed),
+        "Pattern offset": offset_mm && [
+          against(Math.hypot(...offset_mm), panel.offset_limit_mm, fixed),
           " mm",
         ],
-        "Offset x, y":
-          panel?.offset_mm && `${panel.offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
+        "Offset x, y": offset_mm && `${offset_mm.map((mm) => signed(mm)).join(", ")} mm`,
         Code: summary.code,
+        Barcode: legible(summary.barcode),
+        Serial: searched(summary.serial),
+        Order: searched(summary.order),
         "PLC's number": summary.panel_id,
         Delivery: DELIVERIES[summary.delivery],
         Checked: list(checked),
         "Not checked": list(not_checked),
       }),
+      html(
+        "div",
+        { class: "actions" },
+        reportLink("Panel report", `panels/${summary.id}`),
+        summary.order && reportLink("Order report", "order", { order: summary.order }),
+        reportLink("Shift report", "shift", { at: summary.at }),
+      ),
     ),
     Object.keys(versions).length > 0 && card("Versions", facts(named(versions, String))),
     Object.keys(timings_ms).length > 0 &&
