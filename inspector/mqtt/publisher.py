@@ -116,9 +116,10 @@ class Publisher(Stage):
     def _complain(self, why: str) -> None:
         self._alarms.set(
             _ALARM,
-            f"Results do not reach the MQTT broker at {self._settings.address}: {why}",
+            f"Results do not reach the MQTT broker at {self._settings.address}",
             "The line runs on, and they will be sent later. Check the broker, the network and "
             "the config's [mqtt].",
+            detail=why,
         )
 
 

@@ -23,7 +23,7 @@ _BATCH, _RUN = 8 * BATCH_FACTOR, 64
 """Each crop is joined from runs of so many rays, as a short one has most of an edge's look."""
 _HOLES_KEPT = 0.2
 """In use, the outline of a plain hole is left to the rim network."""
-_LEVELS = (0.5, 0.5, 0.5, 0.25, 0.75, 0.9)
+_LEVELS = (*(0.5,) * 6, 0.25, 0.75)
 """Traced at a high level, a map also outlines the knots and prints that nearly fooled it."""
 
 

@@ -49,8 +49,9 @@ def edge_loss(network: nn.Module, pixels: Tensor, steps: Tensor, blur_mm: Tensor
     """`steps` (n x rays) is where each ray meets the true edge, and negative where it does not."""
     edge_logits, present_logits, log_blur = (output.float() for output in network(pixels))
     present = (steps >= 0).float()
-    loss = 2 * functional.binary_cross_entropy_with_logits(
-        present_logits, present, reduction="none"
+    # To deny a true edge may pass a bad panel, which is worse than to confirm a false one.
+    loss = functional.binary_cross_entropy_with_logits(
+        present_logits, present, 1.5 + 1.5 * present, reduction="none"
     )
     log_likelihood, grid = edge_logits.log_softmax(2), torch.arange(STEPS, device=pixels.device)
     away = grid - steps[..., None]

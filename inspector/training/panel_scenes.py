@@ -65,8 +65,27 @@ def sides_scene(backdrops: Backdrops, rng: Rng) -> PanelScene:
     """A small blank with all four sides in view. Every position is measured from such sides."""
     canvas = backdrops.canvas(_BLANK_MM + 26, _scale(rng), rng)
     blank = shapely.box(13, 13, 13 + _BLANK_MM, 13 + _BLANK_MM)
-    body = translate(rotate(blank, rng.normal(0, rng.choice([0.3, 3]))), *rng.random(2))
-    return _scanned(canvas, body, shapely.Polygon(), shapely.Polygon(), backdrops, _lamp(rng), rng)
+    body: BaseGeometry = translate(
+        rotate(blank, rng.normal(0, rng.choice([0.3, 3]))), *rng.random(2)
+    )
+    lamp, machined = _lamp(rng), list[BaseGeometry]()
+    if rng.random() < 0.5:  # with faults so small that a map may miss them
+        for _ in range(rng.integers(1, 4)):
+            at_mm, diameter_mm = _on_edge(body.buffer(-0.5), canvas, rng), spread(rng, 4, 9)
+            drill(canvas, at_mm, (diameter_mm,) * 2, lamp, rng, worn=False)
+            machined.append(shapely.Point(at_mm).buffer(diameter_mm / 2))
+    if rng.random() < 0.4:
+        middle, step = np.full(2, _BLANK_MM / 2 + 13), rng.normal(0, 4, 2)
+        if rng.random() < 0.5:  # twins
+            for x_mm, y_mm in (middle, middle + step):
+                drill(canvas, (x_mm, y_mm), (5, 5), lamp, rng, worn=False)
+                machined.append(shapely.Point(x_mm, y_mm).buffer(2.5))
+        else:
+            half_mm = rng.permutation([spread(rng, 1.5, 6), rng.uniform(6, 15)])
+            body -= shapely.box(*(middle - half_mm), *(middle + half_mm))
+    return _scanned(
+        canvas, body, shapely.union_all(machined), shapely.Polygon(), backdrops, lamp, rng
+    )
 
 
 def _scale(rng: Rng) -> Scale:

@@ -11,7 +11,7 @@ from inspector.errors import NotInspectableError
 from inspector.findings import Floats, Pixels, Points, Rim, Scale
 from inspector.observation import Edge, as_ring
 from inspector.reasons import Cause
-from inspector.vision.map import MACHINED, ScanMap
+from inspector.vision.map import FACE, MACHINED, ScanMap
 from inspector.vision.network import Network
 from inspector.vision.polar import as_ellipses
 from inspector.vision.ribbon import BEYOND_MM, RAYS, STEPS, Rays, peaks, with_recesses
@@ -21,6 +21,8 @@ _RIM_SLACK_MM = 1.5
 _MOST_RAYS, _MOST_RINGS = 100_000, 4_000
 _CONTEXT = 16
 """The rays that the network gets to see on either side of those that it measures."""
+_BACKED = (0.7, 1.0), (0.0, 0.75)
+"""The least score of an edge, by how sure the map is."""
 _RUN, _STRAIGHT_MM, _STEADY_SCORE = 8, 0.3, 0.3
 
 
@@ -30,8 +32,8 @@ class Guess(NamedTuple):
     rays: Rays
     recesses: Floats
     """For each ray, how likely it leads into a recess rather than on to the belt."""
-    machined: Floats | float = 0.0
-    """For each ray, how sure the map is of machining just beyond the line."""
+    backing: Floats | float = 0.0
+    """For each ray, how sure the map is of machining or of an opening just beyond the line."""
 
 
 def without_rims(rings: Sequence[Points], rims: Sequence[Rim], scale: Scale) -> list[Points]:
@@ -57,7 +59,10 @@ def traced(scan_map: ScanMap, rings: Sequence[Points]) -> list[Guess]:
     guesses = []
     for rays in fans:
         beyond = rays.points_px(BEYOND_MM)
-        guesses.append(Guess(rays, scan_map.recess_at(beyond), scan_map.at(MACHINED, beyond)))
+        backing = (
+            1 - scan_map.at(FACE, beyond) if rays.is_opening else scan_map.at(MACHINED, beyond)
+        )
+        guesses.append(Guess(rays, scan_map.recess_at(beyond), backing))
     return guesses
 
 
@@ -72,12 +77,12 @@ def measure_edges(
     readings = _read(network, np.concatenate(wrapped, axis=1), pool)
     ends = np.cumsum([ribbon.shape[1] for ribbon in wrapped])
     edges = []
-    for (rays, _, machined), reading in zip(guesses, np.split(readings, ends[:-1]), strict=True):
+    for (rays, _, backing), reading in zip(guesses, np.split(readings, ends[:-1]), strict=True):
         offsets, scores, _ = reading[_CONTEXT:-_CONTEXT].T
         # Where the close look finds no edge, the map's line stands.
         offsets = offsets * np.clip(4 * scores - 1, 0, 1)
-        # The close look is unsure on the tight curves of small recesses, so the map backs it.
-        edges.append(_edge(rays, offsets, np.minimum(scores * (1 + machined / 2), 1)))
+        # The close look may deny only what the map is unsure of: a true cut must never be dropped.
+        edges.append(_edge(rays, offsets, np.maximum(scores, np.interp(backing, *_BACKED))))
     clear = readings[:, 1] >= min(0.9, readings[:, 1].max())
     return edges, round(float(np.median(readings[clear, 2])), 3)
 
@@ -112,11 +117,10 @@ def _edge(rays: Rays, offsets: Floats, scores: Floats) -> Edge:
     index = np.arange(len(points))
     starts = np.flatnonzero(apart[index] | (index % _RUN == 0))
     counts = np.diff(starts, append=len(points))
-    turning = np.vdot(rays.centres, np.roll(rays.centres, -1)).imag
     return Edge(
         points_px=as_ring(
             np.asarray(np.add.reduceat(rays.points_px(offsets), starts) / counts, complex)
         ),
         scores=tuple((np.add.reduceat(scores, starts) / counts).round(2).tolist()),
-        is_opening=bool(turning > 0),
+        is_opening=rays.is_opening,
     )

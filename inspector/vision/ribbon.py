@@ -42,6 +42,11 @@ class Rays:
     def __len__(self) -> int:
         return len(self.centres)
 
+    @property
+    def is_opening(self) -> bool:
+        """Whether the face lies outside the ring."""
+        return bool(np.vdot(self.centres, np.roll(self.centres, -1)).imag > 0)
+
     def points_px(self, offsets_mm: Floats | float) -> Points:
         return stretched(
             self.centres + self.outward * offsets_mm, 1 / self.scale.x, 1 / self.scale.y

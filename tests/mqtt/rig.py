@@ -34,7 +34,9 @@ def publishing(folder, section, is_judging=lambda: False):
                 records.settle(records.add(result()), DeliveryState.TAKEN)
 
         def trouble():
-            return "".join(a.message for a in alarms.active() if a.code == "mqtt.disconnected")
+            return "".join(
+                f"{a.message}: {a.detail}" for a in alarms.active() if a.code == "mqtt.disconnected"
+            )
 
         yield SimpleNamespace(
             records=records, alarms=alarms, state=state, produce=produce, trouble=trouble

@@ -103,11 +103,11 @@ def test_a_blind_model_is_told_from_the_shipped_one(vision, tmp_path):
 def test_a_blind_map_or_edge_model_is_refused(tmp_path, role):
     model = onnx.load(SHIPPED / f"{role}.onnx")
     for tensor in model.graph.initializer:
-        if "stem.filters" in tensor.name or "stages.0.filters" in tensor.name:
+        if ".filters." in tensor.name:
             tensor.raw_data = bytes(len(tensor.raw_data))
     onnx.save(model, tmp_path / "blind.onnx")
     with pytest.raises(UnusableError, match="do not outline a board"):
-        require_working(Vision(VisionSettings(device="cpu", **{role: tmp_path / "blind.onnx"})))
+        require_working(Vision(VisionSettings(device="cpu", int8=False, **{role: tmp_path / "blind.onnx"})))
 
 
 def test_the_shipped_models_are_small_and_credit_their_data(vision):
