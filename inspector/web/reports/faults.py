@@ -7,7 +7,9 @@ from itertools import chain
 from math import hypot
 from typing import NamedTuple
 
-from inspector.judgement.result import HoleStatus, PanelResult, Result
+import numpy as np
+
+from inspector.judgement.result import DefectResult, HoleStatus, PanelResult, Result
 from inspector.parts.template import Hole, Template
 from inspector.reasons import Cause
 from inspector.records.history import History
@@ -87,9 +89,18 @@ def faults_of(result: Result) -> Iterator[Fault]:
         if cause and circle and cause in causes:
             yield Fault(cause, circle.x_mm, circle.y_mm, hole.number)
     yield from (Fault(d.cause, d.x_mm, d.y_mm) for d in result.deviations if d.cause in causes)
-    for defect in result.defects:
-        if not defect.allowed and defect.x_mm is not None and defect.y_mm is not None:
-            yield Fault(defect.kind, defect.x_mm, defect.y_mm)
+    if panel := result.panel:
+        yield from (Fault(d.kind, *_on_part(d, panel)) for d in result.defects if not d.allowed)
+
+
+def _on_part(defect: DefectResult, panel: PanelResult) -> tuple[float, float]:
+    if defect.x_mm is not None and defect.y_mm is not None:
+        return defect.x_mm, defect.y_mm
+    # Earlier records hold only its pixels.
+    origin, along, _, across = np.array(panel.corners_px)
+    middle = np.reshape(defect.box_px, (2, 2)).mean(axis=0) - 0.5
+    x, y = np.linalg.pinv(np.column_stack([along - origin, across - origin])) @ (middle - origin)
+    return float(x * panel.length_mm), float(y * panel.width_mm)
 
 
 def _sketch(name: str, result: Result, panel: PanelResult) -> Template:
