@@ -16,7 +16,7 @@ from inspector.reasons import Cause
 
 _DENIED, _FAINT, _CONFIRMED, _SURE, _BEYOND_DOUBT = 0.2, 0.35, 0.5, 0.6, 0.8
 """Scores of the close look at an edge."""
-_SMALL_MM2 = 150.0
+_SMALL_MM2, _PAST_THE_HULL_MM2 = 150.0, 1.0
 SMALLEST_PANEL_MM = 40.0
 _WIDEST_GROOVE_MM = 30.0
 _BORDER_MM = 1.0
@@ -68,9 +68,15 @@ class Outline:
         return self.face.convex_hull
 
     def confirms(self, shape: BaseGeometry) -> bool:
-        """Whether the edges that border a shape are real. Where none does, nothing is in doubt."""
+        """Whether the edges that border a shape are real. Where none does, nothing is in doubt.
+
+        An unsure edge may be a crumb or a print. Neither takes a whole corner away, so what lies
+        outside all of the face is missing, however ragged the break.
+        """
         scores = self._scores_around(shape)
-        return not len(scores) or _is_confirmed(scores, shape)
+        if not len(scores) or _is_confirmed(scores, shape):
+            return True
+        return (shape - self.hull).area > _PAST_THE_HULL_MM2
 
     def doubts(self, shape: BaseGeometry) -> bool:
         """Whether under a quarter of the edges that border a shape are beyond doubt."""

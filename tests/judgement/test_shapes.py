@@ -516,6 +516,16 @@ def test_a_rounded_corner_is_not_broken(made, drawn):
     assert verdict_on(seen(made, turn_deg=3), shaped(drawn, [])).reasons == ()
 
 
+@pytest.mark.parametrize(
+    "lost", [chamfer(10), shapely.Point(500, 300).buffer(10)], ids=["cut", "bitten"]
+)
+def test_a_broken_corner_fails_however_unsure_its_edge_is(lost):
+    view = seen(shaped(BLANK - lost, []), turn_deg=3)
+    (edge,) = (edge for edge in view.edges if not edge.is_opening)
+    unsure = changed(view, edges=(changed(edge, scores=(0.4,) * len(edge.scores)),))
+    assert causes(verdict_on(unsure, shaped(BLANK, []))) == {"wrong_contour"}
+
+
 def test_a_groove_that_is_wholly_missing_gets_no_second_look():
     assert lines_in_doubt(verdict_on(seen(shaped()), shaped(groove=GROOVE)), GEOMETRY.scale) == []
 

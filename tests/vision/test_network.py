@@ -107,7 +107,9 @@ def test_a_blind_map_or_edge_model_is_refused(tmp_path, role):
             tensor.raw_data = bytes(len(tensor.raw_data))
     onnx.save(model, tmp_path / "blind.onnx")
     with pytest.raises(UnusableError, match="do not outline a board"):
-        require_working(Vision(VisionSettings(device="cpu", int8=False, **{role: tmp_path / "blind.onnx"})))
+        require_working(
+            Vision(VisionSettings(device="cpu", int8=False, **{role: tmp_path / "blind.onnx"}))
+        )
 
 
 def test_the_shipped_models_are_small_and_credit_their_data(vision):
