@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inspector.training.layers import Residual, Rise, Stem, conv
+from inspector.training.layers import Residual, Stem, TopDown, conv
 from inspector.vision.ribbon import PEAK_STEPS, STEPS
 
 
@@ -14,34 +14,38 @@ class EdgeNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = Stem(32, size=6, stride=2, channels=2)
-        self.middle = nn.Sequential(conv(32, 32, 2), conv(32, 32))
-        self.deep = nn.Sequential(conv(32, 64, 2), Residual(64))
-        # Telling the face's edge from a side face's or a shadow's takes a view of the whole ray,
-        # and of a long stretch of the edge.
-        self.whole = nn.Sequential(
-            nn.Conv2d(64, 128, (3, STEPS // 8), padding=(1, 0), bias=False),
-            nn.BatchNorm2d(128),
-            nn.ReLU(inplace=True),
-            *(Residual(128, size=(3, 1)) for _ in range(3)),
+        self.stages = nn.ModuleList(
+            [
+                Stem(24, size=6, stride=2, channels=2),
+                nn.Sequential(conv(24, 32, 2), conv(32, 32)),
+                nn.Sequential(conv(32, 48, 2), Residual(48)),
+            ]
         )
-        self.spread = conv(128, 64 * STEPS // 8, size=1)
-        self.to_middle, self.to_fine = Rise(64, 32, 32), Rise(32, 32, 16)
+        # Telling the face's edge from a side face's or a shadow's takes a view of the whole ray.
+        self.across = nn.Sequential(
+            nn.Conv2d(48, 48, (3, STEPS // 8), padding=(1, 0), bias=False),
+            nn.BatchNorm2d(48),
+            nn.ReLU(inplace=True),
+        )
+        self.up = TopDown((24, 32, 48))
+        self.blend = conv(24, 16)
         self.edge = nn.Conv2d(16, 4, 3, padding=1)
         self.present = nn.Conv2d(16, 1, (3, STEPS // 2), padding=(1, 0))
-        self.blur = nn.Conv2d(128, 1, 1)
+        self.blur = nn.Conv2d(48, 1, 1)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        fine = self.fine(pixels)
-        middle = self.middle(fine)
-        deep = self.deep(middle)
-        whole = self.whole(deep)
-        by_step = self.spread(whole).reshape(-1, 64, STEPS // 8, deep.shape[2]).transpose(2, 3)
-        merged = self.to_fine(self.to_middle(deep + by_step, middle), fine)
+        levels = []
+        features = pixels
+        for stage in self.stages:
+            features = stage(features)
+            levels.append(features)
+        across = self.across(features)
+        levels[-1] = features + across
+        merged = self.blend(self.up(levels))
         with torch.autocast(pixels.device.type, enabled=False):
             edge = functional.pixel_shuffle(self.edge(merged.float()), 2)
         present = functional.interpolate(self.present(merged), scale_factor=(2.0, 1.0))
-        blur = functional.interpolate(self.blur(whole), scale_factor=(8.0, 1.0))
+        blur = functional.interpolate(self.blur(across), scale_factor=(8.0, 1.0))
         return edge[:, 0], present[:, 0, :, 0], blur[:, 0, :, 0]
 
 

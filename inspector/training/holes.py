@@ -42,6 +42,8 @@ class HoleSource:
 
     def __call__(self, rng: Rng) -> Mapping[str, Rows]:
         sample = self.sample(rng)
+        middles_px = [*sample.ellipses()[:, :2], rng.random(2) * sample.pixels.shape[::-1]]
+        sample = sample.around(middles_px[rng.integers(len(middles_px))], _LARGEST_SCENE_MM)
         coarse = helper_network(self.models / "holes.onnx", Task.HOLE_BOXES)
         fine = helper_network(self.models / "rims.onnx", Task.RIMS)
         return {

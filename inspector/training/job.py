@@ -22,6 +22,7 @@ from inspector.vision.settings import SHIPPED, VisionSettings
 _TUNING_STEPS, _TUNING_RATE = 0.05, 0.2
 """Fine-tuning takes these shares of the steps and the rate of a run from scratch."""
 _INT8_BATCHES = 24
+_CHECKPOINT_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,14 @@ class Job:
                     f"{model}: exists, and may be in use. Training never overwrites a model; "
                     "choose another --output"
                 )
-        ours = json.dumps([self.architecture, self.data, self.seed, str(self.start)])
+        ours = json.dumps(
+            [_CHECKPOINT_FORMAT, self.architecture, self.data, self.seed, str(self.start)]
+        )
         note = self.work / f"{roles[0]}.json"
         if note.exists() and note.read_text(encoding="utf-8") != ours:
             raise UnusableError(
-                f"{self.output}: holds an unfinished run with other data or options. "
-                "Repeat its command to resume it, or choose another --output"
+                f"{self.output}: holds an unfinished run with other data or options, or of "
+                "another version. Resume it as it was begun, or choose another --output"
             )
         try:
             self.work.mkdir(parents=True, exist_ok=True)

@@ -8,21 +8,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-def conv(
-    maps_in: int, maps_out: int, stride: int = 1, size: int | tuple[int, int] = 3
-) -> nn.Sequential:
-    height, width = (size, size) if isinstance(size, int) else size
+def conv(maps_in: int, maps_out: int, stride: int = 1, size: int = 3) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(maps_in, maps_out, size, stride, (height // 2, width // 2), bias=False),
+        nn.Conv2d(maps_in, maps_out, size, stride, size // 2, bias=False),
         nn.BatchNorm2d(maps_out),
         nn.ReLU(inplace=True),
     )
 
 
 class Residual(nn.Module):
-    def __init__(self, maps: int, size: tuple[int, int] = (3, 3)) -> None:
+    def __init__(self, maps: int) -> None:
         super().__init__()
-        self.body = nn.Sequential(conv(maps, maps, size=size), conv(maps, maps, size=size)[:2])
+        self.body = nn.Sequential(conv(maps, maps), conv(maps, maps)[:2])
 
     def forward(self, features: Tensor) -> Tensor:
         return functional.relu(features + self.body(features))

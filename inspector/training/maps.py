@@ -56,7 +56,7 @@ def map_recipe(supply: Supply) -> Recipe:
         mm_per_px=MAP_SCALE,
     )
     lesson = Lesson(MapNetwork(), batch, map_loss, rate=3e-3, bfloat16=True)
-    return Recipe(lesson, _STEPS, description, free_size=True, int8=True)
+    return Recipe(lesson, _STEPS, description, free_size=True)
 
 
 def edge_recipe(supply: Supply) -> Recipe:
@@ -67,4 +67,4 @@ def edge_recipe(supply: Supply) -> Recipe:
         format=1, task=Task.EDGES, architecture="shipped", classes=("edge",), thresholds=(0.5,)
     )
     lesson = Lesson(EdgeNetwork(), batch, edge_loss, rate=3e-3, bfloat16=True)
-    return Recipe(lesson, _STEPS, description, int8=True)
+    return Recipe(lesson, _STEPS, description)

@@ -112,10 +112,10 @@ def _scanned(
     if rng.random() < 0.15:
         belt.light[:] *= backdrops.weave(belt, rng)
     belt_before = _earlier(belt, rng)
-    plain = rng.random() < 0.15
+    plain = rng.random() < 0.25
     if not plain:
         finish_edges(canvas, body, machined, lamp, rng)
-    lay_on_belt(canvas, body, belt, lamp, rng, plain=plain, aside_share=0.9)
+    lay_on_belt(canvas, body, belt, lamp, rng, plain=plain)
     for _ in range(rng.poisson(canvas.size_mm[0] / 80)):  # crumbs and fibres cling to edges
         at_mm = _on_edge(machined if rng.random() < 0.5 and machined.area else body, canvas, rng)
         (marks.dust, marks.dust, marks.fibres)[rng.integers(3)](canvas, at_mm, rng)

@@ -10,7 +10,7 @@ import onnx
 from inspector.findings import Pixels
 from inspector.vision import runtime
 
-_LAYERS = ("Conv", "Relu", "Add", "Resize", "Reshape", "Transpose")
+_LAYERS = ("Conv", "Relu", "Add", "Resize")
 
 
 class _Batches:

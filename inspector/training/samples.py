@@ -65,6 +65,30 @@ class Sample:
             self, pixels=pixels, scale=scale, defects=tuple(defects), rims=tuple(rims), mask=mask
         )
 
+    def around(self, middle_px: Floats, size_mm: float) -> "Sample":
+        """A square of a large scan. A hole that its border cuts is no longer exact."""
+        size_px = np.minimum(np.divide(size_mm, self.scale), self.pixels.shape[::-1]).astype(int)
+        corner = np.clip(middle_px - size_px / 2, 0, self.pixels.shape[::-1] - size_px).astype(int)
+        (left, top), (width, height) = corner.tolist(), size_px.tolist()
+        rims = tuple(replace(r, x_px=r.x_px - left, y_px=r.y_px - top) for r in self.rims)
+        centres, halves = np.hsplit(as_ellipses(rims), 2)
+        is_cut = ((centres < halves) | (centres + halves > size_px)).any(1)
+        boxes = (self.defect_boxes() - np.tile(corner, 2)).clip(0, np.tile(size_px, 2)).tolist()
+        defects = [
+            replace(defect, box_px=(x0, y0, x1, y1))
+            for defect, (x0, y0, x1, y1) in zip(self.defects, boxes, strict=True)
+            if min(x1 - x0, y1 - y0) >= 2
+        ]
+        window = slice(top, top + height), slice(left, left + width)
+        return replace(
+            self,
+            pixels=self.pixels[window],
+            defects=tuple(defects),
+            rims=rims,
+            mask=None if self.mask is None else self.mask[window],
+            partial_rims=self.partial_rims | set(np.flatnonzero(is_cut).tolist()),
+        )
+
     def transposed(self) -> "Sample":
         defects = [defect.transposed() for defect in self.defects]
         rims = [Rim(r.y_px, r.x_px, r.height_px, r.width_px) for r in self.rims]

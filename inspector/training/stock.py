@@ -1,6 +1,9 @@
 """Examples that are rendered while the training runs, and kept on its device."""
 
+import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -13,6 +16,7 @@ from torch import Tensor
 
 from inspector.simulation.rendering.canvas import Rng
 from inspector.training.device import DEVICE, on_device
+from inspector.vision.engine import usable_cores
 
 Rows = tuple[np.ndarray, ...]
 """Arrays of one length, with a row for each example."""
@@ -21,7 +25,7 @@ Source = Callable[[Rng], Mapping[str, Rows]]
 
 _FIRST_SCENES = 16
 _SCENES_AT_ONCE = 4
-_IDLE_CORES = max(1, (os.cpu_count() or 1) - 1) if DEVICE.type == "cuda" else 0
+_IDLE_CORES = max(1, usable_cores() - 1) if DEVICE.type == "cuda" else 0
 
 
 def joined(parts: Sequence[Rows]) -> Rows:
@@ -73,6 +77,7 @@ class Supply:
     def __enter__(self) -> Self:
         if self._workers:
             self._pool = ProcessPoolExecutor(self._workers, None, _hire, (self._source,))
+            self._pool.submit(int).result()  # they fork now, before the GPU is in use
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -109,6 +114,15 @@ _source_of_this_worker: list[Source] = []
 def _hire(source: Source) -> None:
     cv2.setNumThreads(0)
     _source_of_this_worker.append(source)
+    # Interrupted while it sends a scene, a worker would leave the trainer waiting for the rest.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_the_trainer, daemon=True).start()
+
+
+def _end_with_the_trainer() -> None:
+    if trainer := multiprocessing.parent_process():
+        trainer.join()
+        os._exit(1)
 
 
 def _render(rngs: Sequence[Rng]) -> list[Mapping[str, Rows]]:

@@ -19,7 +19,7 @@ from inspector.vision.tiling import tiles
 
 _RIM_SLACK_MM = 1.5
 _MOST_RAYS, _MOST_RINGS = 100_000, 4_000
-_CONTEXT = 16
+_CONTEXT = 8
 """The rays that the network gets to see on either side of those that it measures."""
 _BACKED = (0.7, 1.0), (0.0, 0.75)
 """The least score of an edge, by how sure the map is."""
@@ -81,8 +81,10 @@ def measure_edges(
         offsets, scores, _ = reading[_CONTEXT:-_CONTEXT].T
         # Where the close look finds no edge, the map's line stands.
         offsets = offsets * np.clip(4 * scores - 1, 0, 1)
-        # The close look may deny only what the map is unsure of: a true cut must never be dropped.
-        edges.append(_edge(rays, offsets, np.maximum(scores, np.interp(backing, *_BACKED))))
+        # The close look is unsure on the tight curves of small recesses, and may take a narrow
+        # slot for a print, so the map backs it.
+        scores = np.clip(scores * (1 + backing / 2), np.interp(backing, *_BACKED), 1)
+        edges.append(_edge(rays, offsets, scores))
     clear = readings[:, 1] >= min(0.9, readings[:, 1].max())
     return edges, round(float(np.median(readings[clear, 2])), 3)
 

@@ -24,14 +24,14 @@ _STRIPS_AT_ONCE = 2
 _POOL = ThreadPoolExecutor(_STRIPS_AT_ONCE, "vision")
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Vision:
     def __init__(self, settings: VisionSettings) -> None:
         # Two strips on half the cores each keep them busier than one strip on all of them.
-        threads = settings.threads or max(1, _cores() // _STRIPS_AT_ONCE)
+        threads = settings.threads or max(1, usable_cores() // _STRIPS_AT_ONCE)
         settings = settings.model_copy(update={"threads": threads})
         finders = (Task.HOLE_BOXES, Task.HOLE_MASK)
         self.holes = Network(settings.holes or SHIPPED / "holes.onnx", finders, settings)

@@ -13,7 +13,7 @@ from inspector.findings import Floats, Pixels, Points, Scale, stretched
 
 RAYS = 256
 """In one crop."""
-STEPS = 64
+STEPS = 48
 PITCH_MM = 1.0
 PEAK_STEPS = 3
 BEYOND_MM = 2.0

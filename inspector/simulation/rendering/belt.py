@@ -73,22 +73,12 @@ def add_rail(belt: Canvas, body: BaseGeometry, rng: Rng) -> None:
 
 
 def lay_on_belt(
-    canvas: Canvas,
-    body: BaseGeometry,
-    belt: Canvas,
-    lamp: float,
-    rng: Rng,
-    *,
-    plain: bool,
-    aside_share: float = 0.4,
+    canvas: Canvas, body: BaseGeometry, belt: Canvas, lamp: float, rng: Rng, *, plain: bool
 ) -> None:
-    """Replace all but the body with the belt. `plain` leaves out side faces and the shadow.
-
-    `aside_share` is how often the camera stands aside of the panel.
-    """
+    """Replace all but the body with the belt. `plain` leaves out side faces and the shadow."""
     if not plain and not body.is_empty:
         cast_shadow(belt, body, lamp, rng)
-        show_sides(canvas, belt, body, lamp, rng, aside_share)
+        show_sides(canvas, belt, body, lamp, rng)
     canvas.fill(canvas.bounds - body, lambda window: belt.light[window])
 
 

@@ -50,13 +50,11 @@ def cast_shadow(ground: Canvas, body: BaseGeometry, lamp: float, rng: Rng) -> No
             ground.shade(outside, spread(rng, 0.05, 0.6), spread(rng, 0.2, 1.3))
 
 
-def show_sides(
-    canvas: Canvas, ground: Canvas, body: BaseGeometry, lamp: float, rng: Rng, aside_share: float
-) -> None:
+def show_sides(canvas: Canvas, ground: Canvas, body: BaseGeometry, lamp: float, rng: Rng) -> None:
     """A camera that stands aside, or tilts, sees the board's side faces. They are not the face."""
     face, core = canvas.level(), body.buffer(-0.5, quad_segs=1)
     ahead = 1j * np.sign(np.sin(lamp))
-    across = rng.choice([-1, 1]) * spread(rng, 1, 8) * (rng.random() < aside_share)
+    across = rng.choice([-1, 1]) * spread(rng, 1, 8) * (rng.random() < 0.4)
     along = spread(rng, 1.5, 7) * rng.choice([-1, 0, 1], p=(0.15, 0.7, 0.15))
     along -= 0.7 * (along < 0)  # a narrower bright line is a rounded edge
     if not across and not along:
