@@ -27,7 +27,7 @@ _SIDES_MM = (6.0, 16.0)
 """From a corner, the stretch of each side that says where the corner would have been."""
 _DETACHED_MM = 3.0
 _PROBE_INTO_FACE_MM, _PROBE_OUT_MM = 4.5, 6.0
-"""What a second look along a drawn line may overrule. Outward, where side faces show, all of its ray."""
+"""What a second look along a drawn line may overrule: more outward, where side faces show."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ from inspector.vision.description import Description, Task
 _STEPS = 40_000
 _CAPACITIES = {"scenes": 20_000, "holes": 600_000, "decoys": 300_000}
 _SITE_SHARE, _WOOD_SHARE, _PRINT_SHARE = 0.4, 0.15, 0.35
+_LARGEST_SCENE_MM = 200.0
 _UNET_SCENES, _UNET_CROP_PX = 10_000, 128
 
 

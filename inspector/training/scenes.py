@@ -25,7 +25,7 @@ from inspector.training.samples import Sample
 
 Scene = TypeVar("Scene")
 
-HOLE_SCENE_MM = 104.0
+HOLE_SCENE_MM, _WOOD_SCENE_MM = 104.0, 176.0
 _BOLD = 0.11
 _LENGTHS_MM = {
     DefectKind.PINHOLE: (1.5, 8),
@@ -91,7 +91,8 @@ def print_scene(backdrops: Backdrops, rng: Rng) -> Sample:
 
 def defect_scene(wood: Sequence[Sample], rng: Rng) -> Sample:
     """Wood with what no photograph shows: rare defects, drilled holes, dust and panel ends."""
-    base = _piece_of(wood[int(rng.integers(len(wood)))], rng)
+    photograph = wood[int(rng.integers(len(wood)))]
+    base = photograph.around(rng.random(2) * photograph.pixels.shape[::-1], _WOOD_SCENE_MM)
     kinds = [
         *(DefectKind.PINHOLE,) * 3,
         DefectKind.DECAY,
@@ -140,20 +141,6 @@ def _crack_across_grain(canvas: Canvas, floor: _Floor, rng: Rng) -> list[Defect]
     turned = Canvas(canvas.light.T, Scale(*canvas.scale[::-1]))
     crack = at_mm and blemish(turned, DefectKind.CRACK, at_mm[::-1], length_mm, rng)
     return [crack.transposed()] if crack else []
-
-
-def _piece_of(photograph: Sample, rng: Rng) -> Sample:
-    """No more of a large scan than a few training crops need."""
-    size_px = np.minimum(photograph.pixels.shape[::-1], (640, 256))
-    left, top = rng.integers(photograph.pixels.shape[::-1] - size_px + 1)
-    boxes = np.clip(photograph.defect_boxes() - [left, top, left, top], 0, np.tile(size_px, 2))
-    defects = [
-        replace(defect, box_px=tuple(box))
-        for defect, box in zip(photograph.defects, boxes, strict=True)
-        if (box[2:] - box[:2] >= 2).all()
-    ]
-    pixels = photograph.pixels[top : top + size_px[1], left : left + size_px[0]]
-    return Sample(pixels, photograph.scale, tuple(defects))
 
 
 def _show_edge(canvas: Canvas, rng: Rng) -> None:

@@ -107,7 +107,7 @@ def _read(network: Network, ribbon: Pixels, pool: Executor) -> Floats:
 
 
 def _edge(rays: Rays, offsets: Floats, scores: Floats) -> Edge:
-    """A straight and steady run of rays becomes one point, their mean, which keeps a record small."""
+    """A straight and steady run of rays becomes its mean point, which keeps a record small."""
     points = rays.centres + rays.outward * offsets
     whole = len(points) // _RUN * _RUN
     around = sliding_window_view(np.pad(points, 3, "wrap"), _RUN + 6)[:whole:_RUN]

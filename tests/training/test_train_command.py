@@ -162,6 +162,16 @@ def test_boxes_stay_on_their_holes_when_a_batch_is_flipped():
         assert crop[y0 + 4 : y1 - 4, x0 + 4 : x1 - 4].mean() < 0.2 * crop.median()
 
 
+def test_a_square_of_a_large_scan_keeps_its_labels_in_place():
+    pixels = np.full((900, 2000), 200, np.uint8)
+    rims = (Rim(1500, 400, 20, 20), Rim(1695, 400, 20, 20), Rim(100, 100, 20, 20))
+    cv2.circle(pixels, (1500, 400), 10, 0, -1)
+    square = Sample(pixels, Scale(0.5, 0.5), rims=rims).around(np.array([1500, 400]), 200)
+    assert square.pixels.shape == (400, 400)
+    assert square.exact_rims() == (Rim(200, 200, 20, 20),)
+    assert square.pixels[200, 200] == 0
+
+
 def test_the_rim_target_lies_on_the_true_ellipse():
     guess, truth = np.array([51.0, 48, 22, 19]), np.array([50.0, 50, 20, 21])
     radii = np.interp(rim_steps(guess, truth), np.arange(STEPS), ray_radii(guess[None])[0])
